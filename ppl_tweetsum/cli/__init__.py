@@ -1,0 +1,1 @@
+"""The `tweetsum` command: it parses, calls the library and prints."""

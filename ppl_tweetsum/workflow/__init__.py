@@ -1,0 +1,1 @@
+"""The entry points that join the stages: fit, search, summarize and calendar."""
