@@ -1,0 +1,93 @@
+"""The entry point: it gathers the subcommands, and turns notes and errors into plain messages."""
+
+import functools
+import io
+import logging
+import pkgutil
+import sys
+from collections.abc import Callable
+from importlib import import_module, metadata
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from ppl_tweetsum import feedback, runtime
+from ppl_tweetsum.cli import commands
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.output import terminal_text
+
+
+def _tell(message: str) -> None:
+    # Messages quote file names and cells, which may hold control sequences.
+    print(*map(terminal_text, message.split("\n")), sep="\n", file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _tell(record.getMessage())
+
+
+_NOTES = _Notes()
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print("tweetsum", metadata.version("ppl_tweetsum"))
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Turn timestamped posts into a short timeline of an event.
+
+    Example: tweetsum summarize posts.csv -q "facebook|fb ipo" -k 8
+    """
+
+
+def _runnable(module: ModuleType) -> Callable[..., None]:
+    """The module's `command`. One that needs no JAX says `USES_JAX = False`, and starts sooner."""
+
+    @functools.wraps(module.command)
+    def run(**arguments: Any) -> None:
+        if getattr(module, "USES_JAX", True):
+            runtime.use_all_cores()
+        module.command(**arguments)
+        # Here Typer still catches a closed pipe; at exit nobody would.
+        sys.stdout.flush()
+
+    return run
+
+
+def build_app() -> typer.Typer:
+    """The command, with a subcommand for each module of `cli.commands`."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for found in pkgutil.iter_modules(commands.__path__):
+        app.command(found.name)(_runnable(import_module(f"{commands.__name__}.{found.name}")))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run `tweetsum`, and exit with 2 on bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    feedback.logger.addHandler(_NOTES)
+    try:
+        build_app()(arguments, prog_name="tweetsum")
+    except InputError as error:
+        _tell(f"Error: {error}")
+        sys.exit(2)
+    finally:
+        feedback.logger.removeHandler(_NOTES)

@@ -1,0 +1,48 @@
+"""Every test sees two JAX CPU devices, and shares compiled programs with earlier runs."""
+
+import io
+import json
+import os
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from ppl_tweetsum import runtime
+from ppl_tweetsum.cli.app import main
+
+# Through the environment, so that tests which need no JAX do not import it.
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(runtime.cache_folder() / "compiled-in-tests"))
+os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+    def json_lines(self):
+        assert self.code == 0, self.err
+        return [json.loads(line) for line in self.out.split("\n") if line]
+
+
+@pytest.fixture(scope="session")
+def tweetsum():
+    """Run the command in this process: `tweetsum("read", path, stdin=b"")` gives a `Run`."""
+
+    def run(*arguments, stdin=b""):
+        out, err = io.StringIO(), io.StringIO()
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
+            patch.setattr(runtime, "use_all_cores", lambda: None)
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+            patch.setattr(sys, "stdout", out)
+            patch.setattr(sys, "stderr", err)
+            main([str(argument) for argument in arguments])
+        return Run(stop.value.code, out.getvalue(), err.getvalue())
+
+    return run
