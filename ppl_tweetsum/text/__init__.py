@@ -1,0 +1,11 @@
+"""From texts to words, tagged tokens, noun phrases and groups of near-duplicates.
+
+Importing this package imports neither spaCy nor JAX.
+"""
+
+from ppl_tweetsum.text.duplicates import group_texts
+from ppl_tweetsum.text.languages import STOP_WORDS
+from ppl_tweetsum.text.tagger import Tagger
+from ppl_tweetsum.text.words import clean, content_words
+
+__all__ = ["STOP_WORDS", "Tagger", "clean", "content_words", "group_texts"]
