@@ -1,12 +1,132 @@
-"""Stop words."""
+"""Stop words, and a guess at a text's language from its function words and its script."""
 
 import runpy
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_SPACY = Path(find_spec("spacy").origin).parent  # type: ignore[union-attr, arg-type]
-_KEPT = "one two three four five six eight nine ten eleven twelve fifteen twenty forty fifty sixty hundred first third ca"
-_CHAT = "rt mt via amp im ive dont cant wont didnt doesnt isnt thats u ur lol omg gonna gon na wo ai nt got"
-STOP_WORDS = frozenset(runpy.run_path(str(_SPACY / "lang/en/stop_words.py"))["STOP_WORDS"]).union(
-    _CHAT.split()
-) - set(_KEPT.split())
+import polars as pl
+
+# The commonest function words of each language, less those that are also English ("die", "war", "con").
+MARKERS = {
+    "en": "the of and to is for with that this are was from have has it you at by be been after not they "
+    "will my our we who what just about out your he she his were on in as an",
+    "es": "de la el en que y los las del por un una para se es al lo su más como pero este esta está "
+    "hay fue tras muy sus desde ya según también qué cuando sobre hasta nos",
+    "pt": "de que e da em um uma para não os dos das na por mais foi ao pelo pela é está muito você "
+    "já após isso essa esse mas eu se tem são à nas nos sobre",
+    "fr": "de la le les des et du un une est pas que qui dans pour sur au avec ce il je à en se "
+    "sont été cette aux mais vous nous ne après",
+    "it": "di il che la le e è un una per del della dei delle nel nella sono anche più si alla gli "
+    "da ci questo dopo sul sulla ho ancora al",
+    "de": "der das und ist nicht ein eine mit auf für von zu im dem sich auch bei nach wird sind ich "
+    "aus über noch wie zum zur des es",
+    "nl": "de het een en niet op voor dat zijn bij ook naar er ik uit maar nog wordt te zich aan "
+    "geen dit heeft deze",
+    "sv": "och att det är som på för av inte jag har till ett och en från efter",
+    "pl": "nie się na że jest w z jak ale po już tak dla czy przez od są",
+    "tr": "ve bir bu için ile çok daha ama değil olarak sonra gibi kadar olan da de ne",
+    "id": "yang dan di ini itu dari untuk dengan tidak ada akan ke yg juga sudah pada dalam saya",
+    "tl": "ang ng sa mga na ko po lang naman ako mo yung ay pa din rin hindi kami kayo namin natin "
+    "dito ka ba nga kasi pero wala sana lahat para",
+    "ru": "и в не на что с по это как из у за от но все так был для о",
+    "uk": "і в не на що з це як від у за та але було для є",
+    "ar": "في من على إلى الى عن أن هذا هذه التي الذي بعد مع",
+    "fa": "در به از که این را با است برای من",
+}
+# Where function words decide nothing, the first of these scripts in a text names its likeliest language.
+SCRIPTS = {
+    "ja": r"[\p{Hiragana}\p{Katakana}]",
+    "ko": r"\p{Hangul}",
+    "zh": r"\p{Han}",
+    "ru": r"\p{Cyrillic}",
+    "ar": r"\p{Arabic}",
+    "hi": r"\p{Devanagari}",
+    "bn": r"\p{Bengali}",
+    "th": r"\p{Thai}",
+    "el": r"\p{Greek}",
+    "he": r"\p{Hebrew}",
+    "ta": r"\p{Tamil}",
+}
+
+_CHAT = (
+    "rt mt via amp lol omg ur got gonna wanna gotta ima yall im ive hes shes youre youll youve theyre "
+    "thats theres whats whos aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt "
+    "wasnt werent wont wouldnt"
+)
+# Counts are news, and the others are names in English posts: L.A., Los Angeles, the UN.
+_KEPT = (
+    "one two three four five six eight nine ten eleven twelve fifteen twenty forty fifty sixty hundred "
+    "first third ca la los las un"
+)
+
+
+@cache
+def _spacy_stop_words(language: str) -> set[str]:
+    # Run from its file, because importing spaCy takes half a second.
+    spacy = find_spec("spacy")
+    assert spacy and spacy.origin
+    file = Path(spacy.origin).parent / "lang" / language / "stop_words.py"
+    return runpy.run_path(str(file))["STOP_WORDS"] if file.exists() else set()
+
+
+STOP_WORDS = frozenset(
+    _spacy_stop_words("en").union(" ".join([_CHAT, *MARKERS.values()]).split()).difference(_KEPT.split())
+)
+"""Words that count in no text: English stop words, and the commonest function words of other languages."""
+
+
+def is_foreign_stop_word(words: pl.Series, languages: pl.Series) -> pl.Series:
+    """Whether spaCy lists each word as a stop word of the language beside it, English aside."""
+    codes = set(languages.drop_nulls().unique()) - {"en"}
+    listed = [f"{code} {word}" for code in codes for word in _spacy_stop_words(code)]
+    return (languages + " " + words).is_in(listed).fill_null(False)
+
+
+def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
+    """The language of each list of lower-case words; null where there is too little to go by.
+
+    A script decides when at least a third of the words are in it. Otherwise, and among the languages
+    that share a script, each distinct function word is a vote. The `expected` language needs one vote
+    and wins ties; the others need two, so that "Rio de Janeiro" makes no text Spanish.
+    """
+    voters = {expected: _spacy_stop_words(expected)} | {code: set(MARKERS[code].split()) for code in MARKERS}
+    rows = words.to_frame("word").lazy().with_row_index("text")
+    tokens = rows.explode("word")
+    markers = pl.LazyFrame(
+        [(code, word, rank) for rank, code in enumerate(voters) for word in voters[code]],
+        ["voted", "word", "rank"],
+        orient="row",
+    )
+    votes = (
+        tokens.join(markers, on="word")
+        .unique(["text", "rank", "word"])
+        .group_by("text", "rank", "voted")
+        .len()
+        .filter((pl.col("len") > 1) | (pl.col("voted") == expected))
+        .sort("len", "rank", descending=[True, False])
+        .unique("text", keep="first", maintain_order=True)
+    )
+    word = pl.col("word")
+    scripts = (
+        rows.with_columns(total=word.list.len())
+        .explode("word")
+        .filter(word.str.contains("|".join(SCRIPTS.values())))
+        .group_by("text")
+        .agg(word.str.join(""), share=pl.len() / pl.col("total").first())
+        .filter(pl.col("share") >= 1 / 3)
+        .select(
+            "text",
+            script=pl.coalesce(
+                pl.when(word.str.contains(rule)).then(pl.lit(code)) for code, rule in SCRIPTS.items()
+            ),
+        )
+    )
+    by_vote = pl.col("script").is_null() | pl.col("voted").is_in(list({"uk", "fa", expected} - {"en"}))
+    return (
+        rows.join(votes, on="text", how="left", maintain_order="left")
+        .join(scripts, on="text", how="left", maintain_order="left")
+        .select(language=pl.when(by_vote).then("voted").otherwise("script"))
+        .collect()
+        .to_series()
+    )

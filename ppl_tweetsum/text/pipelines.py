@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,11 +21,20 @@ SHA256 = "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c"
 REMEDY = "Give --spacy-model the name or folder of a spaCy pipeline on this machine."
 
 
+@cache
 def load_pipeline(spacy_model: str | Path | None = None) -> "Language":
     """The stock pipeline, less the components that tagging does not need."""
     import spacy
 
-    return spacy.load(spacy_model or default_pipeline(), exclude=["parser", "senter", "ner"])
+    unused = ["parser", "senter", "ner"]
+    if spacy_model is None:
+        # Its 700,000 stored strings are half of the time to load, and none of its components reads them.
+        unused.append("strings")
+    source = spacy_model or default_pipeline()
+    try:
+        return spacy.load(source, exclude=unused)
+    except (OSError, ImportError, ValueError) as error:
+        raise InputError(f"Cannot load the spaCy pipeline {str(source)!r}: {error}\n{REMEDY}") from error
 
 
 def default_pipeline() -> str | Path:

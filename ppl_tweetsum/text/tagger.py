@@ -1,35 +1,83 @@
-"""Texts to a table of tagged tokens."""
+"""From texts to a table of tagged tokens."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ppl_tweetsum.text.grammar import number_noun_phrases
+from ppl_tweetsum import feedback
+from ppl_tweetsum.text.languages import languages_of
 from ppl_tweetsum.text.pipelines import load_pipeline
-from ppl_tweetsum.text.words import clean, content_words
+from ppl_tweetsum.text.rows import expand
+from ppl_tweetsum.text.table import ENTRY_COLUMNS, token_table
+from ppl_tweetsum.text.words import all_words
 
-SCHEMA = {"source": pl.String, "token": pl.String, "space": pl.Boolean} | dict.fromkeys(
-    ["tag", "pos", "lemma"], pl.String
-)
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 
 class Tagger:
-    """Tags texts, each distinct one once."""
+    """Tags texts with a spaCy pipeline, each distinct text once.
+
+    `spacy_model` is a pipeline's name or folder. The default is `en_core_web_md`, fetched on first use.
+
+    >>> tokens = Tagger().tag(pl.Series(["They closed the port of #Leith"]))
+    >>> tokens.drop_nulls("noun_phrase")["token"].to_list()
+    ['the', 'port', 'of', '#Leith']
+    """
 
     def __init__(self, spacy_model: str | Path | None = None) -> None:
-        self.nlp = load_pipeline(spacy_model)
-        self.seen: dict[str, list[tuple]] = {}
+        self.spacy_model = spacy_model
+        self._texts = pl.DataFrame(schema={"source": pl.String, "language": pl.String})
+        self._rows = pl.DataFrame(
+            schema={"text": pl.UInt32, "entry": pl.Int32, "space": pl.Boolean, "noun_phrase": pl.UInt32}
+        )
+        self._entries = pl.DataFrame(schema=dict.fromkeys(ENTRY_COLUMNS, pl.String))
+        self._noted_language = False
+
+    @property
+    def nlp(self) -> "Language":
+        """The spaCy pipeline, loaded on first use."""
+        return load_pipeline(self.spacy_model)
 
     def tag(self, texts: pl.Series) -> pl.DataFrame:
-        cleaned = pl.select(clean(pl.lit(texts)).fill_null("")).to_series().to_list()
-        new = [text for text in dict.fromkeys(cleaned) if text not in self.seen]
-        for text, doc in zip(new, self.nlp.pipe(new), strict=True):
-            self.seen[text] = [(t.text, bool(t.whitespace_), t.tag_, t.pos_, t.lemma_) for t in doc]
-        rows = [(index, *token) for index, text in enumerate(cleaned) for token in self.seen[text]]
-        schema = {"text": pl.UInt32} | {k: v for k, v in SCHEMA.items() if k != "source"}
-        token = pl.col("token")
-        tokens = pl.DataFrame(rows, schema, orient="row").with_columns(
-            word=content_words(token).list.first(),
-            pos=pl.when(token.str.contains(r"^@|^\W+$")).then(pl.lit("X")).otherwise("pos"),
+        """A row for each token of each text, in order. The tokens of a text spell it exactly.
+
+        `text` is the place in `texts`, `token` is as written, and `space` says that a blank follows.
+        `tag`, `pos` and `lemma` are the pipeline's. `word` is the form that models count, null for stop
+        words, punctuation, mentions and links. `noun_phrase` numbers the phrases within a text.
+        """
+        wanted = (
+            texts.cast(pl.String).to_frame("source").with_row_index("text").filter(pl.col("source") != "")
         )
-        return tokens.with_columns(number_noun_phrases(tokens))
+        new = wanted.join(self._texts, "source", "anti", maintain_order="left")["source"]
+        if not new.is_empty():
+            self._remember(new.unique(maintain_order=True))
+        known = wanted.join(self._texts.with_row_index(), "source", maintain_order="left")
+        text, row = expand(known["index"].to_numpy(), self._rows["text"])
+        rows = self._rows[row].with_columns(known["text"].gather(text))
+        return rows.hstack(self._entries[rows["entry"]]).select(
+            "text", "token", "space", "tag", "pos", "lemma", "word", "noun_phrase"
+        )
+
+    def _remember(self, texts: pl.Series) -> None:
+        expected = self.nlp.lang
+        languages = languages_of(pl.select(all_words(pl.lit(texts))).to_series(), expected)
+        rows, entries = token_table(self.nlp, texts, languages.fill_null(expected))
+        self._rows.extend(
+            rows.with_columns(pl.col("text") + len(self._texts), pl.col("entry") + len(self._entries))
+        )
+        self._entries.extend(entries)
+        self._texts.extend(pl.DataFrame({"source": texts, "language": languages}))
+        self._note_language(expected)
+
+    def _note_language(self, expected: str) -> None:
+        languages = self._texts["language"].drop_nulls()
+        foreign = languages.filter(languages != expected)
+        if 2 * len(foreign) > len(languages) and not self._noted_language:
+            self._noted_language = True
+            feedback.note(
+                f"Most posts are not in the language of the spaCy pipeline ({expected}); the commonest other "
+                f"looks like {foreign.mode().min()!r}. Their words count, but their phrases are only runs of words. "
+                "Give --spacy-model a pipeline for their language."
+            )
