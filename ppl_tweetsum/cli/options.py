@@ -14,7 +14,7 @@ from ppl_tweetsum.io import ReadOptions
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...", help="Files or folders of posts; - is standard input.", show_default=False
+        metavar="FILE", help="Files or folders of posts; - is standard input.", show_default=False
     ),
 ]
 
@@ -23,8 +23,8 @@ _HELP = {
     "time_column": ("NAME", "The column that holds the time, if it has no usual name."),
     "id_column": ("NAME", "The column that holds the id, if it has no usual name."),
     "date_format": ("FORMAT", "How times are written, as for strptime: '%d/%m/%Y %H:%M'."),
-    "timezone": ("ZONE", "The zone of times that name none: Europe/Paris."),
-    "encoding": ("NAME", "The encoding of files that are not UTF-8 and have no byte-order mark: cp1252."),
+    "timezone": ("ZONE", "The zone of times that name none, and of words like 'tomorrow': Europe/Paris."),
+    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252: cp1251."),
     "since": ("TIME", "Keep posts from this time on: 2024-06-03 or 2024-06-03T09:00+02:00."),
     "until": ("TIME", "Keep posts before this time."),
     "skip_bad_rows": (None, "Count unreadable rows and go on, instead of stopping at the first."),

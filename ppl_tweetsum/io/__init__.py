@@ -1,5 +1,8 @@
 """Posts in, from the files that people have; text out, safe for where it goes."""
 
-from ppl_tweetsum.io.reading import Account, Reading, ReadOptions, Source, load_posts, read_posts, scan_posts
+from ppl_tweetsum.io.account import Account
+from ppl_tweetsum.io.options import ReadOptions
+from ppl_tweetsum.io.reading import Reading, load_posts, read_posts, scan_posts
+from ppl_tweetsum.io.sources import Source
 
 __all__ = ["Account", "ReadOptions", "Reading", "Source", "load_posts", "read_posts", "scan_posts"]

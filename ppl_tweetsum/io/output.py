@@ -1,19 +1,22 @@
 """Users' text stays text on the way out: no formulas, no markup, no control sequences."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.sources import Source, list_inputs
 
 # Control characters, and the marks that reorder what follows them on the line.
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]|(?<=^\d)[.)]|(?<=^\d\d)[.)]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
@@ -32,7 +35,7 @@ def markdown_text(text: str) -> str:
     >>> print(markdown_text("# *not* <b>bold</b>"))
     \# \*not\* \<b\>bold\</b\>
     """
-    return _MARKUP.sub(r"\\\g<0>", terminal_text(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", terminal_text(text)))
 
 
 def iso_time(time: datetime) -> str:
@@ -44,19 +47,37 @@ def _with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(cs.datetime(time_zone="*").dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z"))
 
 
+def _escape_controls(text: str) -> str:
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def json_text(value: Any) -> str:
+    """Indented JSON with ISO times, letters as they are, and control characters as escapes."""
+    return _escape_controls(json.dumps(value, default=iso_time, ensure_ascii=False, indent=2)) + "\n"
+
+
 def json_lines(table: pl.DataFrame) -> str:
     """A JSON object per row."""
-    return _with_iso_times(table).write_ndjson()
+    return _escape_controls(_with_iso_times(table).write_ndjson())
 
 
 def csv_text(table: pl.DataFrame) -> str:
-    """CSV in which a cell that a spreadsheet would run as a formula starts with an apostrophe."""
-    return _with_iso_times(table.with_columns(cs.string().str.replace(_FORMULA, "'$1"))).write_csv()
+    """CSV without control characters. A cell that a spreadsheet would run gets an apostrophe in front."""
+    cells = cs.string().str.replace_all(_CONTROLS.pattern, "").str.replace(_FORMULA, "'$1")
+    return _with_iso_times(table.with_columns(cells)).write_csv()
 
 
-def refuse_overwrite(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
-    """Raise `InputError` if writing to `output`, a file or a folder, could replace one of the `inputs`."""
+def refuse_overwrite(output: str | os.PathLike[str], inputs: Source) -> None:
+    """Raise `InputError` if `output` is one of the files that are read, or a folder that holds one."""
     target = Path(output)
-    for path in map(Path, inputs):
-        if target.exists() and path.exists() and target.samefile(path):
-            raise InputError(f"{target} is an input, and would be overwritten. Choose another output path.")
+    if not target.exists():
+        return
+    for path in list_inputs(inputs)[0]:
+        if (
+            isinstance(path, Path)
+            and path.exists()
+            and any(map(target.samefile, [path, path.resolve().parent]))
+        ):
+            raise InputError(
+                f"Writing to {target} could overwrite the input {path}. Choose another output path."
+            )

@@ -4,12 +4,14 @@ import sys
 from typing import Annotated, Literal
 
 import polars as pl
+import polars.selectors as cs
 import typer
 
 from ppl_tweetsum.cli.options import Files, reads_posts
 from ppl_tweetsum.io import ReadOptions, load_posts, output
 
 USES_JAX = False
+_COLUMNS = ("id", "created_at", "text", "is_repost", "url", "author", "lang", "likes", "shares")
 
 
 def _text(posts: pl.DataFrame) -> str:
@@ -29,5 +31,5 @@ def command(
 
     Example: tweetsum read export.csv --since 2024-06-03 --format jsonl
     """
-    posts = load_posts(files, reading).posts
+    posts = load_posts(files, reading).posts.select(cs.by_name(_COLUMNS, require_all=False))
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": output.csv_text}[format](posts))

@@ -1,0 +1,207 @@
+"""JSON Lines and JSON documents, with one post or one page of posts in each value."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.columns import choose_platform
+from ppl_tweetsum.io.mapping import INCLUDED, LINE, Piece
+from ppl_tweetsum.io.options import ReadOptions
+from ppl_tweetsum.io.platforms import Platform
+from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size
+
+SAMPLE_RECORDS = 1000
+_PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
+_ARCHIVE_PREFIX = rb"window\.YTD\.[\w.]+ *="
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb")")
+_DOCUMENT = re.compile(rb"\s*(\[|" + _ARCHIVE_PREFIX + rb"|\{([^\n]*[{\[,])?[ \r]*\n)")
+_BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*")
+_TOO_DEEP = "the JSON is nested beyond the limit of about 1,000 levels"
+
+
+def is_json(head: bytes) -> bool:
+    return _JSON.match(head) is not None
+
+
+def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Series]]:
+    """The items of an array, or values that span lines, as JSON Lines with their line numbers."""
+    data = bytearray()
+    for block in blocks:
+        data += block.data
+        check_document_size(len(data))
+    text = data.decode()
+    del data
+    decoder = json.JSONDecoder(strict=False)
+    position = re.search(r"[\[{]", text).start()  # type: ignore[union-attr]
+    if text[position] == "[" and not text.rstrip("; \r\n\t").endswith("]"):
+        raise InputError("the JSON array is not closed, so the file was probably cut off. Export it again.")
+    values: list[str] = []
+    lines: list[int] = []
+    line, counted, flushed = 1, 0, 0
+    while (start := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, start)
+        counted = start
+        try:
+            position = decoder.raw_decode(text, start)[1]
+        except json.JSONDecodeError as error:
+            raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}). Correct it.") from None
+        except (RecursionError, ValueError):
+            raise InputError(f"in line {line}, {_TOO_DEEP}, or a number is too long. Correct it.") from None
+        values.append(text[start:position].replace("\n", " "))
+        lines.append(line)
+        if position - flushed > BLOCK_BYTES:
+            yield "\n".join(values).encode() + b"\n", pl.Series(lines)
+            values, lines, flushed = [], [], position
+    if values:
+        yield "\n".join(values).encode() + b"\n", pl.Series(lines)
+
+
+def _numbered(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Series]]:
+    for block in blocks:
+        yield block.data, pl.int_range(block.lines.start, block.lines.stop, eager=True)
+
+
+def _load(line: bytes) -> dict[str, Any]:
+    """One record, leniently: Python writes NaN, and cut tweets end in half an emoji. Else `ValueError`."""
+    try:
+        record = json.loads(line.decode(), parse_constant=lambda _: None, strict=False)
+    except UnicodeDecodeError:
+        raise ValueError(
+            "it is not UTF-8; if the file has another encoding, name it with --encoding"
+        ) from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON ({error.msg}, column {error.colno})") from None
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    if not isinstance(record, dict):
+        raise ValueError("it is not a JSON object")
+    return record
+
+
+def _sample(data: bytes) -> list[dict[str, Any]]:
+    records = []
+    for line in islice(filter(bytes.strip, io.BytesIO(data)), SAMPLE_RECORDS):
+        # `_parse` reports the lines that cannot be read.
+        with suppress(ValueError):
+            records.append(_load(line))
+    return records
+
+
+def _paths(records: list[dict[str, Any]], depth: int = 4) -> Iterator[str]:
+    objects: dict[str, list[dict[str, Any]]] = {}
+    for record in records:
+        for key, value in record.items():
+            objects.setdefault(key, []).extend([value] if depth and isinstance(value, dict) else [])
+    for key, inner in objects.items():
+        yield key
+        yield from (f"{key}.{path}" for path in _paths(inner, depth - 1))
+
+
+def _schema(paths: Iterable[str]) -> dict[str, pl.DataType]:
+    """Text at the end of each path, so that ids stay exact and no value can be of the wrong type."""
+    below: dict[str, list[str]] = {}
+    for path in paths:
+        step, _, rest = path.partition(".")
+        below.setdefault(step, []).extend([rest] if rest else [])
+    schema: dict[str, pl.DataType] = {}
+    for step, rest_paths in below.items():
+        dtype = pl.Struct(_schema(rest_paths)) if rest_paths else pl.String()
+        schema[step.removesuffix("[]")] = pl.List(dtype) if step.endswith("[]") else dtype
+    return schema
+
+
+def _parse(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], origin: Origin) -> pl.DataFrame:
+    try:
+        table = pl.read_ndjson(data, schema=schema)
+        if len(table) != len(lines):
+            lines = lines.filter(pl.read_lines(data).to_series().str.contains(r"[^ \t\r]"))
+        return table.with_columns(lines.alias(LINE))
+    except pl.exceptions.PolarsError:
+        return _parse_line_by_line(data, lines, schema, origin)
+
+
+def _parse_line_by_line(
+    data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], origin: Origin
+) -> pl.DataFrame:
+    good: dict[int, bytes] = {}
+    for place, line in enumerate(io.BytesIO(data)):
+        if not line.strip():
+            continue
+        try:
+            good[place] = json.dumps(_load(line), ensure_ascii=False).encode(errors="ignore")
+        except ValueError as error:
+            if line.endswith(b"\n") or not line.startswith(b"{") or lines[place] == 1:
+                origin.reject(lines[place], str(error))
+            else:
+                origin.note(f"the last line, {lines[place]}, is cut off and was left out.")
+                origin.unparsed += 1
+    # A value of an unexpected shape becomes null.
+    table = (
+        pl.read_ndjson(b"\n".join(good.values()), schema=schema, ignore_errors=True)
+        if good
+        else pl.DataFrame(schema=schema)
+    )
+    return table.with_columns(lines.gather(list(good)).alias(LINE))
+
+
+def _unwrap(pages: pl.DataFrame, key: str) -> pl.DataFrame:
+    """A row for each post of each page, and one for each tweet that a page only includes."""
+    results = pages.select(LINE, post=key)
+    if results.schema["post"] == pl.List:
+        results = results.explode("post", empty_as_null=True, keep_nulls=True)
+    included = pages.select(LINE, post=pl.col("includes").struct["tweets"]).explode("post").drop_nulls()
+    parts = [part.with_columns(pl.lit(part is included).alias(INCLUDED)) for part in (results, included)]
+    return pl.concat(parts).unnest("post")
+
+
+def _choose(sample: list[dict[str, Any]], options: ReadOptions) -> tuple[Platform, list[dict[str, Any]], str]:
+    """The mapping, some posts, and the path under which each value holds its posts."""
+    try:
+        return choose_platform(_paths(sample), options), sample, ""
+    except InputError:
+        for key in _PAGE_KEYS:
+            pages = [value[key] for value in sample if isinstance(value.get(key), list | dict)]
+            items = chain.from_iterable(page if isinstance(page, list) else [page] for page in pages)
+            if posts := [item for item in islice(items, SAMPLE_RECORDS) if isinstance(item, dict)]:
+                path = f"{key}[]" if isinstance(pages[0], list) else key
+                return choose_platform(_paths(posts), options), posts, path
+        raise
+
+
+def _post_schema(platform: Platform, posts: list[dict[str, Any]]) -> dict[str, pl.DataType]:
+    """What the mapping reads, and other top-level keys: a platform's single values, a plain table's all."""
+    single = {key for post in posts for key, value in post.items() if isinstance(value, str | int | float)}
+    keys = dict.fromkeys(key for post in posts for key in post if key in single or not platform.marks)
+    wanted = (
+        path for path in platform.paths() if not {path, path.partition(".")[0].removesuffix("[]")} & single
+    )
+    return dict.fromkeys(keys, pl.String()) | _schema(wanted)
+
+
+def read_json(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> Iterator[Piece]:
+    first = next(blocks)
+    blocks = chain([first], blocks)
+    pieces = _lines_of_document(blocks) if _DOCUMENT.match(first.data) else _numbered(blocks)
+    if (head := next(pieces, None)) is None:
+        return
+    if not (sample := _sample(head[0])):
+        _parse_line_by_line(*head, {"text": pl.String()}, origin)
+        raise InputError("it does not start with JSON objects. Remove what stands before the posts.")
+    platform, posts, page_path = _choose(sample, options)
+    schema = _post_schema(platform, posts)
+    page_key = page_path.removesuffix("[]")
+    if page_path:
+        post = pl.Struct(schema)
+        schema = {page_key: post if page_key == page_path else pl.List(post)}
+        schema["includes"] = pl.Struct({"tweets": pl.List(post)})
+    for data, lines in chain([head], pieces):
+        table = _parse(data, lines, schema, origin)
+        yield Piece(_unwrap(table, page_key) if page_key else table, platform)

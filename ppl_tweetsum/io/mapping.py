@@ -1,0 +1,162 @@
+"""Apply a platform's mapping to a piece of a table."""
+
+import html
+import html.entities
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import polars as pl
+import polars.selectors as cs
+
+from ppl_tweetsum.io.account import drop_as, fate
+from ppl_tweetsum.io.columns import Names
+from ppl_tweetsum.io.platforms import Platform
+
+# Where a row stands in its file, and whether it came with a page only because a result refers to it.
+LINE, INCLUDED = "_line", "_included"
+_REPOST_PREFIX = r"^(?:RT @[A-Za-z0-9_]+(?: ?:\s*|\s+|$))+"
+_IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
+_RESERVED = ("id", "created_at", "text", "_time", "_fate", "_key", "_borrows", "_deletes")
+
+
+class Piece(NamedTuple):
+    """Consecutive records of one file, with the column `LINE`. Unless `typed`, numbers are still text."""
+
+    table: pl.DataFrame
+    platform: Platform
+    typed: bool = False
+
+
+def nested_paths(schema: Mapping[str, pl.DataType], prefix: str = "") -> Iterator[str]:
+    """The names of the columns and of all fields within them."""
+    for name, dtype in schema.items():
+        yield prefix + name
+        if isinstance(dtype, pl.Struct):
+            yield from nested_paths({field.name: field.dtype for field in dtype.fields}, f"{prefix}{name}.")  # type: ignore[misc]
+
+
+def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
+    if name := names.find(path):
+        return table[name]
+    root, *steps = path.replace("[]", "").split(".")
+    if not (name := names.find(root)):
+        return None
+    value = table[name]
+    for step in steps:
+        inner = getattr(value.dtype, "inner", value.dtype)
+        if not (isinstance(inner, pl.Struct) and step in inner.to_schema()):
+            return None
+        value = value.struct[step] if value.dtype == pl.Struct else value.list.eval(pl.element().struct[step])
+    return value
+
+
+def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
+    """Text, a list of texts if the path says so, or a time; nulls for anything else."""
+    dtype = pl.List(pl.String) if "[]" in path else pl.String()
+    if value is None or value.dtype.is_nested() != dtype.is_nested() or value.dtype == pl.Object:
+        return pl.Series(path, dtype=dtype).extend_constant(None, length)
+    if value.dtype.is_float():
+        value = value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return (value if value.dtype == pl.Datetime else value.cast(dtype)).alias(path)
+
+
+def _unescape(texts: pl.Series) -> pl.Series:
+    found = texts.str.extract_all(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]*);").explode()
+    entities = [
+        name for name in found.drop_nulls().unique() if name[1] == "#" or name[1:] in html.entities.html5
+    ]
+    return texts.str.replace_many(entities, list(map(html.unescape, entities))) if entities else texts
+
+
+def _tidy(texts: pl.Series, markup: str) -> pl.Series:
+    """Undo the markup, and what depends on the system that saved the file."""
+    texts = texts.rechunk()
+    if markup == "html":
+        texts = texts.str.replace_all(r"<br\s*/?>", "\n").str.replace_all(r"</p>\s*<p>", "\n\n")
+        texts = texts.str.replace_all(r"<[^<>]*>", "")
+    # Few texts need any of the rest, and finding them is far cheaper than treating all.
+    rows = texts.str.contains_any(["&", "\r", "\0"]).arg_true()
+    some = texts.gather(rows) if markup == "none" else _unescape(texts.gather(rows))
+    texts.scatter(rows, some.str.replace_many(["\r\n", "\r", "\0"], ["\n", "\n", ""], leftmost=True))
+    rows = (texts.str.len_chars() != texts.str.len_bytes()).arg_true()
+    rows = rows.filter(texts.gather(rows).str.contains(r"[\p{M}\u1160-\u11ff]"))
+    return texts.scatter(rows, texts.gather(rows).str.normalize("NFC")).str.strip_chars()
+
+
+def _typed(column: pl.Series) -> pl.Series:
+    """Numbers or truth values, if all the texts are such and no digit would be lost."""
+    if column.dtype != pl.String or _IDENTIFIER.search(column.name):
+        return column
+    for pattern, convert in (
+        (r"^-?(0|[1-9][0-9]{0,14})$", lambda: column.cast(pl.Int64)),
+        (r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$", lambda: column.cast(pl.Float64)),
+        (r"^(true|True|TRUE|false|False|FALSE)$", lambda: column.str.to_lowercase() == "true"),
+    ):
+        if column.head(10).str.contains(pattern).all() and column.str.contains(pattern).all():
+            return convert()
+    return column
+
+
+def _other_columns(piece: Piece, details: pl.DataFrame) -> list[pl.Series]:
+    """The details, and every column that is not the source of the id, time or text."""
+    table, platform, typed = piece
+    names = Names(table.columns)
+    parts = [part for part in (platform.id, platform.time, platform.text) if part is not None]
+    sources = [names.find(path) for part in parts for path in part.meta.root_names()]
+    others = table.drop(LINE, INCLUDED, "is_repost", *filter(None, sources), *details.columns, strict=False)
+    others = others.rename({name: f"{name}_in_file" for name in _RESERVED}, strict=False)
+    # In a file of text, what is nested or empty is there only because the mapping asked for it.
+    texts = [*details, *([] if typed else others.drop(cs.nested()))]
+    return [*(_typed(column) for column in texts if column.count()), *(others if typed else [])]
+
+
+def _evaluate(table: pl.DataFrame, parts: Mapping[str, pl.Expr | None]) -> pl.DataFrame:
+    """Those parts of a mapping for which the table has anything."""
+    names = Names(table.columns)
+    roots = {name: part.meta.root_names() for name, part in parts.items() if part is not None}
+    found = {path: _at_path(table, names, path) for paths in roots.values() for path in paths}
+    usable = [
+        name for name, paths in roots.items() if not paths or any(found[path] is not None for path in paths)
+    ]
+    paths = dict.fromkeys(path for name in usable for path in roots[name])
+    values = pl.DataFrame([table[LINE], *(_as_text(found[path], path, len(table)) for path in paths)])
+    return values.select(LINE, **{name: parts[name] for name in usable})
+
+
+def map_piece(piece: Piece) -> pl.DataFrame:
+    """A row for each record: `LINE`, `_fate`, `id`, `_time` as written, `text`, `is_repost` and the rest."""
+    table, platform, _ = piece
+    rows = _evaluate(
+        table,
+        {
+            "id": platform.id,
+            "_time": platform.time,
+            "text": platform.text,
+            "is_repost": platform.is_repost,
+            "is_post": platform.is_post,
+            "is_deleted": platform.is_deleted,
+            "_deletes": platform.deletes,
+            "_borrows": platform.borrows,
+            "_key": platform.id if platform.key is None and platform.borrows is not None else platform.key,
+        },
+    )
+
+    def flag(name: str) -> pl.Expr:
+        return pl.col(name).fill_null(False) if name in rows else pl.lit(name == "is_post")
+
+    has_content = pl.any_horizontal(cs.by_name("id", "_time", "text", require_all=False).is_not_null())
+    is_post = (
+        flag("is_post") & has_content & ~(pl.lit(table[INCLUDED]) if INCLUDED in table else pl.lit(False))
+    )
+    rows = rows.with_columns(
+        id=pl.col("id").cast(pl.String) if "id" in rows else pl.lit(None, pl.String),
+        text=pl.col("text").cast(pl.String).fill_null(""),
+        _fate=pl.when(is_post).then(fate("kept")).otherwise(fate("not_posts")),
+    ).with_columns(drop_as("deleted", flag("is_deleted")), is_repost=flag("is_repost"))
+    rows = rows.drop("is_post", "is_deleted", strict=False)
+    text = _tidy(rows["text"], platform.markup)
+    unprefixed = text.str.replace(_REPOST_PREFIX, "")
+    has_prefix = unprefixed.str.len_bytes() < text.str.len_bytes()
+    rows = rows.with_columns(text=unprefixed, is_repost=rows["is_repost"] | has_prefix)
+    return rows.hstack(_other_columns(piece, _evaluate(table, platform.details).drop(LINE)))

@@ -1,0 +1,45 @@
+"""What a user can tell the reader."""
+
+import io
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from ppl_tweetsum.errors import InputError
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read posts. Each field is also an option of the command, such as `--text-column`.
+
+    Attributes:
+        text_column, time_column, id_column: Columns that have no usual name; `a.b` reaches into JSON.
+        date_format: How times are written, as for `strptime`. Needed where day and month could be swapped.
+        timezone: The zone of times that name none, `since` and `until` among them.
+        encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
+        since, until: Keep the posts with since <= time < until.
+        skip_bad_rows: Count unreadable rows and go on, instead of raising `InputError`.
+    """
+
+    text_column: str | None = None
+    time_column: str | None = None
+    id_column: str | None = None
+    date_format: str | None = None
+    timezone: str = "UTC"
+    encoding: str | None = None
+    since: str | date | None = None
+    until: str | date | None = None
+    skip_bad_rows: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "?")
+        except pl.exceptions.PolarsError:
+            raise InputError(
+                f"--timezone {self.timezone!r} is unknown. Name one like Europe/Paris."
+            ) from None
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"--encoding {self.encoding!r} is unknown. Name one like cp1251.") from None

@@ -1,0 +1,67 @@
+"""A file's text as blocks of whole lines in UTF-8, whatever its compression and encoding."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import chardet
+import numpy as np
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io import limits
+from ppl_tweetsum.io.account import Origin
+
+BLOCK_BYTES = 8 << 20
+HEAD_BYTES = 1 << 20
+
+
+class Block(NamedTuple):
+    """Whole lines, and their numbers in the file."""
+
+    data: bytes
+    lines: range
+
+
+def count_byte(data: bytes, byte: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def check_document_size(size: int) -> None:
+    if size > limits.DOCUMENT_BYTES:
+        raise InputError(
+            f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB for a file that is read whole. "
+            "Split it, or save it as JSON Lines or CSV."
+        )
+
+
+def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Any:
+    head = stream.peek(HEAD_BYTES)
+    if encoding is None:
+        usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
+        encoding = chardet.detect(head, include_encodings=usual, max_bytes=HEAD_BYTES)["encoding"] or "utf-8"
+        if encoding == "Windows-1252":
+            origin.note("not UTF-8, so read as Windows-1252. If letters look wrong, pass --encoding.")
+    has_old_mac_lines = b"\r" in head.partition(b"\n")[0][:-1]
+    if encoding in ("ascii", "utf-8") and not has_old_mac_lines:
+        # Polars takes these bytes as they are.
+        return stream
+    return io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding)
+
+
+def read_blocks(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Iterator[Block]:
+    text = _text(stream, encoding, origin)
+    line = 1
+    while start := text.read(BLOCK_BYTES):
+        data = start + text.readline(limits.LINE_BYTES + 1)
+        data = data.encode() if isinstance(data, str) else data
+        last_line_start = data.rfind(b"\n", 0, -1) + 1
+        if len(data) - last_line_start > limits.LINE_BYTES:
+            line += data.count(b"\n", 0, last_line_start)
+            raise InputError(
+                f"line {line} is over the limit of {limits.LINE_BYTES >> 20} MiB. "
+                "Save the file with one post a line."
+            )
+        lines = range(line, line + count_byte(data, b"\n") + (not data.endswith(b"\n")))
+        yield Block(data, lines)
+        line = lines.stop

@@ -1,0 +1,210 @@
+"""Times as people and platforms write them. Whatever could mean two things is refused."""
+
+from datetime import date, datetime
+
+import polars as pl
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.options import ReadOptions
+
+_UTC_TIME = pl.Datetime("us", "UTC")
+_RAW = pl.col("raw")
+
+# What programs write, with its zone. `_written_times` reads these too, but far more slowly.
+_COMMON = {
+    "%Y-%m-%dT%H:%M:%SZ": "UTC",
+    "%Y-%m-%dT%H:%M:%S%.fZ": "UTC",
+    "%Y-%m-%dT%H:%M:%S%.f+00:00": "UTC",
+    "%Y-%m-%d %H:%M:%S%.f+00:00": "UTC",
+    "%a %b %d %H:%M:%S +0000 %Y": "UTC",
+    "%Y-%m-%d %H:%M:%S%.f": None,
+    "%Y-%m-%dT%H:%M:%S%.f": None,
+}
+_CLOCK = (
+    r"(?:^|[T\s,])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2}(?:[.,][0-9]+)?))?"
+    r"\s*(?:(?<half>[AP])\.?M\.?)?\s*(?<zone>Z|UTC|GMT)?"
+    r"\s*(?:(?<sign>[+-])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?\b)?"
+)
+_FILLER = r"\b(MON|TUES?|WED(NES)?|THU(RS)?|FRI|SAT(UR)?|SUN)(DAY)?\b|\b(AT|OF)\b|\B(ST|ND|RD|TH)\b|\(.*\)"
+_CLEAR_DATES = {
+    "%Y %m %d": r"^\d{4} \d+ \d+$",
+    "%d %B %Y": r"^\d+ \D+ \d{4}$",
+    "%B %d %Y": r"^\D+ \d+ \d{4}$",
+    "%d %B %y": r"^\d+ \D+ \d\d$",
+}
+_NUMERIC_DATE = r"^\d\d? \d\d? (\d\d|\d{4})$"
+_TWITTER_EPOCH_MS = 1_288_834_974_657
+
+
+def _localize(times: pl.Expr, zone: str) -> pl.Expr:
+    local = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    return local.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+
+
+def _formatted(format: str, zone: str) -> pl.Expr:
+    times = _RAW.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+    return times if any(code in format for code in ("%z", "%:z", "%#z", "%+")) else _localize(times, zone)
+
+
+def _numeric_dates(days: pl.Series) -> pl.Series:
+    """Dates like 03 06 2024, in the one order of day, month and year that fits them all."""
+    short = days.str.contains(r" \d\d$")
+
+    def read(long_format: str | None, short_format: str) -> pl.Series:
+        dates = days.str.to_date(short_format, strict=False).set(~short, None)
+        return dates.zip_with(short, days.str.to_date(long_format, strict=False)) if long_format else dates
+
+    readings = [read("%d %m %Y", "%d %m %y"), read("%m %d %Y", "%m %d %y"), read(None, "%y %m %d")]
+    readable = pl.select(pl.any_horizontal(dates.is_not_null() for dates in readings)).to_series()
+    fitting = [dates for dates in readings if dates.count() == readable.sum()]
+    if not fitting or not all(dates.equals(fitting[0]) for dates in fitting):
+        example = days.filter(readable)[0].replace(" ", "/")
+        raise InputError(
+            f"day and month cannot be told apart in dates like {example}. "
+            "Say how the times are written with --date-format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
+        )
+    return fitting[0]
+
+
+def _dates(days: pl.Series) -> pl.Series:
+    """What is left of a time without its clock. There are few distinct ones."""
+    written = days.unique(maintain_order=True)
+    words = written.str.replace_all(r"(\d)(ST|ND|RD|TH)\b", "$1").str.replace_all(_FILLER, " ")
+    words = words.str.replace_all(r"[\s,./·-]+", " ").str.strip_chars().str.replace(r"\bSEPT\b", "SEP")
+    dates = pl.Series(dtype=pl.Date).extend_constant(None, len(words))
+    for format, shape in _CLEAR_DATES.items():
+        dates = words.str.to_date(format, strict=False).zip_with(words.str.contains(shape), dates)
+    numeric = words.str.contains(_NUMERIC_DATE).arg_true()
+    return days.replace_strict(written, dates.scatter(numeric, _numeric_dates(words.gather(numeric))))
+
+
+def _written_times(raw: pl.Series, zone: str) -> pl.DataFrame:
+    """A clock and its zone, cut out of the text, and a date in what is left."""
+    text = raw.str.to_uppercase()
+    parts = (
+        text.str.extract_groups(_CLOCK)
+        .struct.unnest()
+        .with_columns(day=_dates(text.str.replace(_CLOCK, " ")))
+    )
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
+
+    half = pl.col("half")
+    hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "P"))
+    seconds = 3600 * hour + 60 * number("minute") + number("second")
+    offset = (3600 * number("zone_hour") + 60 * number("zone_minute")).cast(pl.Int32)
+    offset = pl.when(pl.col("sign") == "-").then(-offset).otherwise(offset)
+    valid = (number("hour") < pl.when(half.is_null()).then(24).otherwise(13)) & (number("minute") < 60)
+    valid &= (number("second") < 61) & (offset.abs() <= 14 * 3600)
+    wall = pl.col("day").cast(pl.Datetime("us")) + pl.duration(
+        microseconds=(1e6 * seconds).round().cast(pl.Int64)
+    )
+    zoned = pl.col("zone").is_not_null() | pl.col("sign").is_not_null()
+    time = (
+        pl.when(zoned)
+        .then(_localize(wall - pl.duration(seconds=offset), "UTC"))
+        .otherwise(_localize(wall, zone))
+    )
+    return parts.select(created_at=pl.when(valid).then(time), utc_offset=pl.when(offset != 0).then(offset))
+
+
+def _numbers(raw: pl.Series, zone: str) -> pl.Series:
+    """Epoch times in the unit that their size shows, dates like 20240603, or a spreadsheet's days."""
+    number = _RAW.cast(pl.Float64)
+    table = raw.to_frame("raw")
+    if table.select(number.is_between(25_569, 73_050).all()).item():
+        unix_seconds = ((number - 25_569) * 86_400).round().cast(pl.Int64)
+        return table.select(_localize(pl.from_epoch(unix_seconds), zone)).to_series()
+    microseconds = pl.when(number < 1e11).then(number * 1e6).when(number < 1e14).then(number * 1e3)
+    epoch = microseconds.when(number < 1e17).then(number).otherwise(number / 1e3)
+    epoch = epoch.round().cast(pl.Int64, strict=False).cast(_UTC_TIME)
+    compact = _localize(_RAW.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False), zone)
+    # A column of small numbers holds years or ranks, not seconds of 1970.
+    time = pl.when(_RAW.str.contains(r"^(19|20)\d{6}(\d{4}|\d{6})?$")).then(compact).when(number.max() >= 1e8)
+    return table.select(time.then(epoch)).to_series()
+
+
+def _recognize(raw: pl.Series, zone: str) -> pl.DataFrame:
+    table = raw.to_frame("raw")
+    first = table.head(1)
+    fits = (_formatted(format, own or zone) for format, own in _COMMON.items())
+    common = next((times for times in fits if first.select(times.is_not_null().any()).item()), None)
+    times = table.with_columns(created_at=pl.lit(None, _UTC_TIME) if common is None else common)["created_at"]
+    # %Y also takes the 24 of 24-06-03.
+    rest = (_plausible(times).is_null() & raw.is_not_null()).arg_true()
+    if rest.is_empty():
+        return times.to_frame()
+    text = raw.gather(rest).str.strip_chars()
+    is_number = text.str.contains(r"^[0-9]+(\.[0-9]+)?$")
+    numbers = _numbers(text.filter(is_number), zone)
+    written = _written_times(text.filter(~is_number), zone)
+    rows = rest.filter(~is_number)
+    offsets = pl.Series("utc_offset", dtype=pl.Int32).extend_constant(None, len(raw))
+    times = times.scatter(rest.filter(is_number), numbers).scatter(rows, written["created_at"])
+    return pl.DataFrame([times, offsets.scatter(rows, written["utc_offset"])])
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    """Null outside the years 1900 to 2199, where a misread unit or year ends up."""
+    outside = ~times.to_physical().is_between(-2_208_988_800 * 10**6, 7_258_118_400 * 10**6, closed="left")
+    return times.set(outside.fill_null(False), None) if outside.any() else times
+
+
+def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
+    """One file's times: `created_at` in UTC, null if unreadable; perhaps `utc_offset` in seconds, as written.
+
+    >>> parse_times(pl.Series(["3 June 2024, 9:05 pm +02:00"]), ReadOptions())["created_at"][0].isoformat()
+    '2024-06-03T19:05:00+00:00'
+    """
+    table = raw.to_frame("raw")
+    if isinstance(raw.dtype, pl.Datetime):
+        times = table.select(
+            created_at=_RAW.cast(_UTC_TIME) if raw.dtype.time_zone else _localize(_RAW, options.timezone)
+        )
+    elif options.date_format is None:
+        times = _recognize(raw, options.timezone)
+    else:
+        format = options.date_format.replace(".%f", "%.f")
+        try:
+            times = table.select(_RAW.str.strip_chars()).select(
+                created_at=_formatted(format, options.timezone)
+            )
+        except pl.exceptions.PolarsError as error:
+            cause = str(error).partition("\n")[0]
+            raise InputError(f"--date-format {options.date_format!r} cannot be used: {cause}") from None
+        # The format may be meant for another of the files.
+        if _plausible(times["created_at"]).count() == 0 and raw.str.contains(r"^\d\d?[-/.]\d").not_().all():
+            times = _recognize(raw, options.timezone)
+    return times.with_columns(_plausible(times["created_at"]))
+
+
+def times_of_tweet_ids(ids: pl.Series) -> pl.Series:
+    """Since November 2010, a tweet's id holds its millisecond above 22 other bits. Null for other ids."""
+    number = pl.first().cast(pl.Int64, strict=False)
+    milliseconds = pl.when(number >= 10**15).then(number // 2**22 + _TWITTER_EPOCH_MS)
+    return ids.to_frame().select(created_at=(1000 * milliseconds).cast(_UTC_TIME)).to_series()
+
+
+def window(options: ReadOptions) -> tuple[datetime | None, datetime | None]:
+    """The times that `since` and `until` stand for."""
+
+    def bound(name: str, value: str | date | None) -> datetime | None:
+        if value is None:
+            return None
+        try:
+            time = parse_times(pl.Series([str(value)]), ReadOptions(timezone=options.timezone))["created_at"][
+                0
+            ]
+        except InputError:
+            time = None
+        if time is None:
+            raise InputError(
+                f"--{name} {str(value)!r} is not a clear time. Write 2024-06-03 or 2024-06-03T09:00+02:00."
+            )
+        return time
+
+    since, until = bound("since", options.since), bound("until", options.until)
+    if since and until and since >= until:
+        raise InputError("--since must be earlier than --until, which is the first time that is left out.")
+    return since, until
