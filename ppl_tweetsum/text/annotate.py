@@ -1,12 +1,13 @@
 """A pipeline's tag, part of speech and lemma for given tokens: by JAX where it can be, else by spaCy."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from ppl_tweetsum import feedback
+from ppl_tweetsum.text.pipelines import component
 from ppl_tweetsum.text.rows import distinct
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def runs_in_jax(nlp: "Language") -> bool:
         and encode["@architectures"] == "spacy.MaxoutWindowEncoder.v2"
         and encode["window_size"] == 1
         and nlp.get_pipe_config("tagger")["model"]["tok2vec"]["@architectures"] == "spacy.Tok2VecListener.v1"
-        and nlp.get_pipe("lemmatizer").mode == "rule"
+        and component(nlp, "lemmatizer").mode == "rule"
     )
 
 
@@ -62,7 +63,7 @@ def _annotate_in_jax(
     form = types["form"].gather(tokens["type"])
     first, spaced_form = distinct(form * 2 + tokens["space"])
     tags = predict_tags(nlp, _doc(nlp, tokens[first], types), spaced_form, tokens["text"].to_numpy())
-    labels = np.array([nlp.vocab.strings.add(tag) for tag in nlp.get_pipe("tagger").labels], np.uint64)
+    labels = np.array([nlp.vocab.strings.add(tag) for tag in component(nlp, "tagger").labels], np.uint64)
     # Part of speech and lemma follow from word and tag, so they are found once for each such pair.
     first, pair = distinct(form.cast(pl.Int64) * len(labels) + tags)
     pairs = tokens[first].with_columns(tag=labels[tags[first]])
@@ -81,7 +82,7 @@ def _apply_rules(nlp: "Language", pairs: pl.DataFrame, types: pl.DataFrame) -> p
     )
     first, case = distinct(cases.to_series())
     ruled = ruler(_doc(nlp, pairs[first], types).from_array(["TAG"], pairs["tag"].to_numpy()[first]))
-    attributes = ["TAG", "POS", "LEMMA", "MORPH"]
+    attributes: list[int | str] = ["TAG", "POS", "LEMMA", "MORPH"]
     hashes = ruled.to_array(attributes)[case]
     is_inflected = np.array(
         [not (token.pos_ == "PROPN" or lemmatizer.is_base_form(token)) for token in ruled]
@@ -95,7 +96,7 @@ def _apply_rules(nlp: "Language", pairs: pl.DataFrame, types: pl.DataFrame) -> p
 @cache
 def _lemmatizer(nlp: "Language") -> "Lemmatizer":
     """The pipeline's lemmatizer, with its lists of known lemmas hashed: spaCy searches them one by one."""
-    lemmatizer = nlp.get_pipe("lemmatizer")
+    lemmatizer = component(nlp, "lemmatizer")
     index = lemmatizer.lookups.get_table("lemma_index")
     index.update({pos: dict.fromkeys(lemmas) for pos, lemmas in index.items()})
     return lemmatizer
@@ -110,7 +111,7 @@ def _one_word_rules(nlp: "Language") -> tuple["AttributeRuler", str]:
     from spacy.pipeline import AttributeRuler
 
     rules = [
-        rule for rule in nlp.get_pipe("attribute_ruler").patterns if max(map(len, rule["patterns"])) == 1
+        rule for rule in component(nlp, "attribute_ruler").patterns if max(map(len, rule["patterns"])) == 1
     ]
     ruler = AttributeRuler(nlp.vocab)
     ruler.add_patterns(rules)
@@ -125,7 +126,8 @@ def _doc(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> "Doc":
 
     rows = tokens["type"]
     doc = Doc(nlp.vocab, types["read"].gather(rows).to_list(), tokens["space"].to_list())
-    return doc.from_array(["NORM"], types["norm"].gather(rows).to_numpy(writable=True))
+    norms: Any = types["norm"].gather(rows).to_numpy(writable=True)
+    return doc.from_array(["NORM"], norms)
 
 
 def _spell(nlp: "Language", hashes: np.ndarray) -> pl.DataFrame:

@@ -50,9 +50,9 @@ SCRIPTS = {
 }
 
 _CHAT = (
-    "rt mt via amp lol omg ur got gonna wanna gotta ima yall im ive hes shes youre youll youve theyre "
-    "thats theres whats whos aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt "
-    "wasnt werent wont wouldnt"
+    "rt mt via amp ht htt http https lol omg ur got gonna wanna gotta ima yall im ive hes shes "
+    "youre youll youve theyre thats theres whats whos aint arent cant couldnt didnt doesnt dont "
+    "hadnt hasnt havent isnt shouldnt wasnt werent wont wouldnt"
 )
 # Counts are news, and the others are names in English posts: L.A., Los Angeles, the UN.
 _KEPT = (

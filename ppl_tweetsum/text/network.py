@@ -19,6 +19,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int
 
 from ppl_tweetsum import feedback
+from ppl_tweetsum.text.pipelines import component
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -71,8 +72,8 @@ class Encoder(NamedTuple):
 def predict_tags(nlp: "Language", forms: "Doc", form: np.ndarray, text: np.ndarray) -> np.ndarray:
     """The number of each token's tag, for tokens given as places in `forms` and grouped by `text`."""
     embedded = _embed(nlp, forms)
-    (output,) = _layers(nlp.get_pipe("tagger").model, "softmax")
-    layers = _maxouts(nlp.get_pipe("tok2vec").model.get_ref("encode"))
+    (output,) = _layers(component(nlp, "tagger").model, "softmax")
+    layers = _maxouts(component(nlp, "tok2vec").model.get_ref("encode"))
     encoder = Encoder(layers, output.get_param("W").T, output.get_param("b"))
     # spaCy sets texts apart by as many zero rows as there are layers, so that none sees another.
     depth = len(layers)
@@ -84,7 +85,7 @@ def predict_tags(nlp: "Language", forms: "Doc", form: np.ndarray, text: np.ndarr
 
 
 def _embed(nlp: "Language", forms: "Doc") -> np.ndarray:
-    model = nlp.get_pipe("tok2vec").model.get_ref("embed")
+    model = component(nlp, "tok2vec").model.get_ref("embed")
     (extractor,) = _layers(model, "extract_features")
     features = forms.to_array(extractor.attrs["columns"]).reshape(len(forms), -1)
     hashers = _layers(model, "hashembed")
@@ -130,7 +131,7 @@ def _run(
     description: str,
 ) -> np.ndarray:
     """Apply the network to `inputs(rows)` for rows up to `length`, a block on each device at a time."""
-    chosen = jax.config.jax_default_device
+    chosen = jax.default_device.value
     mesh = Mesh(jax.local_devices(backend=getattr(chosen, "platform", chosen)), "block")
     network = jax.device_put(network, NamedSharding(mesh, PartitionSpec()))
     rows = (np.arange(mesh.size)[:, None] * BLOCK + np.arange(BLOCK + overlap)).ravel()

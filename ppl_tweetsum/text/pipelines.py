@@ -6,7 +6,7 @@ import tempfile
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ppl_tweetsum import feedback, runtime
 from ppl_tweetsum.errors import InputError
@@ -35,6 +35,11 @@ def load_pipeline(spacy_model: str | Path | None = None) -> "Language":
         return spacy.load(source, exclude=unused)
     except (OSError, ImportError, ValueError) as error:
         raise InputError(f"Cannot load the spaCy pipeline {str(source)!r}: {error}\n{REMEDY}") from error
+
+
+def component(nlp: "Language", name: str) -> Any:
+    """The named component, which spaCy types as a bare function."""
+    return nlp.get_pipe(name)
 
 
 def default_pipeline() -> str | Path:

@@ -28,7 +28,7 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
     tokens, types = tokenize(nlp, texts)
     types = types.with_columns(is_alphanumeric=_TOKEN.str.contains(r"[\p{L}\p{N}]"))
     in_sentence = _in_sentence(tokens, types)
-    is_read = in_sentence & (languages == nlp.lang).gather(tokens["text"])
+    is_read = in_sentence & (languages == nlp.meta["lang"]).gather(tokens["text"])
     before_break = (types["kind"] == SPACE).gather(tokens["type"]).shift(-1, fill_value=False)
     read = tokens.with_columns(pl.col("space") | before_break).filter(is_read)
     annotations, annotation = annotate(nlp, read, types)

@@ -61,7 +61,7 @@ class Tagger:
         )
 
     def _remember(self, texts: pl.Series) -> None:
-        expected = self.nlp.lang
+        expected = self.nlp.meta["lang"]
         languages = languages_of(pl.select(all_words(pl.lit(texts))).to_series(), expected)
         rows, entries = token_table(self.nlp, texts, languages.fill_null(expected))
         self._rows.extend(
@@ -77,7 +77,7 @@ class Tagger:
         if 2 * len(foreign) > len(languages) and not self._noted_language:
             self._noted_language = True
             feedback.note(
-                f"Most posts are not in the language of the spaCy pipeline ({expected}); the commonest other "
-                f"looks like {foreign.mode().min()!r}. Their words count, but their phrases are only runs of words. "
-                "Give --spacy-model a pipeline for their language."
+                f"Most posts are not in the language of the spaCy pipeline ({expected}); the commonest "
+                f"other looks like {str(foreign.mode().min())!r}. Their words count, but their phrases are "
+                "plain runs of words. Give --spacy-model a pipeline for their language."
             )

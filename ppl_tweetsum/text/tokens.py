@@ -21,7 +21,8 @@ def tokenize(nlp: "Language", texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFr
     """The tokens of the texts (`text`, `type`, `space`), and the table of types that `type` points into.
 
     A type has `token` as written, `kind`, its content `words`, and what the pipeline gets: the string
-    `read` and the hash `norm`, together numbered as `form`. As in spaCy, white space other than one blank after a token is a token too.
+    `read` and the hash `norm`, together numbered as `form`. As in spaCy, white space other than one
+    blank after a token is a token too.
     """
     chunks = texts.str.extract_all(r"\S+ ?|\s+").to_frame("chunk").with_row_index("text")
     chunks = chunks.explode("chunk").drop_nulls()
