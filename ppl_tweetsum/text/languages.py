@@ -49,15 +49,18 @@ SCRIPTS = {
     "ta": r"\p{Tamil}",
 }
 
-_CHAT = (
-    "rt mt via amp ht htt http https lol omg ur got gonna wanna gotta ima yall im ive hes shes "
+CHAT = (
+    "rt mt via amp ht htt http https lol lmao lmfao omg wtf smh tbh idk haha hahaha pls plz bc "
+    "u ur got gonna wanna gotta ima yall im ive hes shes "
     "youre youll youve theyre thats theres whats whos aint arent cant couldnt didnt doesnt dont "
     "hadnt hasnt havent isnt shouldnt wasnt werent wont wouldnt"
-)
-# Counts are news, and the others are names in English posts: L.A., Los Angeles, the UN.
+).split()
+# These slip into posts of mixed or unclear language. Most other markers are also names: MIT, the EU, L.A.
+_STRAY = "de en el del que por una para pero como les et und der di che ang ng mga yung naman yang"
+# Counts are news, and CA is a state.
 _KEPT = (
     "one two three four five six eight nine ten eleven twelve fifteen twenty forty fifty sixty hundred "
-    "first third ca la los las un"
+    "first third ca"
 )
 
 
@@ -67,30 +70,33 @@ def _spacy_stop_words(language: str) -> set[str]:
     spacy = find_spec("spacy")
     assert spacy and spacy.origin
     file = Path(spacy.origin).parent / "lang" / language / "stop_words.py"
-    return runpy.run_path(str(file))["STOP_WORDS"] if file.exists() else set()
+    words = runpy.run_path(str(file))["STOP_WORDS"] if file.exists() else []
+    return {word for word in words if not word.isdigit()}
 
 
-STOP_WORDS = frozenset(
-    _spacy_stop_words("en").union(" ".join([_CHAT, *MARKERS.values()]).split()).difference(_KEPT.split())
-)
-"""Words that count in no text: English stop words, and the commonest function words of other languages."""
+def _markers(language: str) -> set[str]:
+    return set(MARKERS.get(language, "").split())
+
+
+# The words that count in no text, whatever its language.
+STOP_WORDS = frozenset(_spacy_stop_words("en").union(CHAT, _STRAY.split()).difference(_KEPT.split()))
 
 
 def is_foreign_stop_word(words: pl.Series, languages: pl.Series) -> pl.Series:
-    """Whether spaCy lists each word as a stop word of the language beside it, English aside."""
+    """Whether each word is a stop word of the language beside it, English aside."""
     codes = set(languages.drop_nulls().unique()) - {"en"}
-    listed = [f"{code} {word}" for code in codes for word in _spacy_stop_words(code)]
+    listed = [f"{code} {word}" for code in codes for word in _spacy_stop_words(code) | _markers(code)]
     return (languages + " " + words).is_in(listed).fill_null(False)
 
 
 def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
     """The language of each list of lower-case words; null where there is too little to go by.
 
-    A script decides when at least a third of the words are in it. Otherwise, and among the languages
+    A script decides when at least half of the words are in it. Otherwise, and among the languages
     that share a script, each distinct function word is a vote. The `expected` language needs one vote
     and wins ties; the others need two, so that "Rio de Janeiro" makes no text Spanish.
     """
-    voters = {expected: _spacy_stop_words(expected)} | {code: set(MARKERS[code].split()) for code in MARKERS}
+    voters = {code: _markers(code) or _spacy_stop_words(code) for code in [expected, *MARKERS]}
     rows = words.to_frame("word").lazy().with_row_index("text")
     tokens = rows.explode("word")
     markers = pl.LazyFrame(
@@ -114,7 +120,7 @@ def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
         .filter(word.str.contains("|".join(SCRIPTS.values())))
         .group_by("text")
         .agg(word.str.join(""), share=pl.len() / pl.col("total").first())
-        .filter(pl.col("share") >= 1 / 3)
+        .filter(pl.col("share") >= 0.5)
         .select(
             "text",
             script=pl.coalesce(

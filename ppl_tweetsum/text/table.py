@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ppl_tweetsum.text.annotate import ANNOTATIONS, annotate
-from ppl_tweetsum.text.grammar import letter, number_noun_phrases
-from ppl_tweetsum.text.languages import is_foreign_stop_word
+from ppl_tweetsum.text.grammar import LETTERS, letter, number_noun_phrases
+from ppl_tweetsum.text.languages import CHAT, is_foreign_stop_word
 from ppl_tweetsum.text.rows import distinct, expand
 from ppl_tweetsum.text.tokens import HANDLE, HASHTAG, PROSE, SPACE, tokenize
 from ppl_tweetsum.text.words import WORD, candidate_words
@@ -14,6 +14,7 @@ from ppl_tweetsum.text.words import WORD, candidate_words
 if TYPE_CHECKING:
     from spacy.language import Language
 
+EMOTICON = r"^(?:</?3+|[:;=]-?[DPpOo3]+|[xX]D+)$"
 ENTRY_COLUMNS = ["token", *ANNOTATIONS, "word"]
 
 _TOKEN, _KIND, _POS, _WORD = pl.col("token"), pl.col("kind"), pl.col("pos"), pl.col("word")
@@ -26,7 +27,9 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
     pipeline's are not shown to it.
     """
     tokens, types = tokenize(nlp, texts)
-    types = types.with_columns(is_alphanumeric=_TOKEN.str.contains(r"[\p{L}\p{N}]"))
+    types = types.with_columns(
+        is_alphanumeric=_TOKEN.str.contains(r"[\p{L}\p{N}]") & ~_TOKEN.str.contains(EMOTICON)
+    )
     in_sentence = _in_sentence(tokens, types)
     is_read = in_sentence & (languages == nlp.meta["lang"]).gather(tokens["text"])
     before_break = (types["kind"] == SPACE).gather(tokens["type"]).shift(-1, fill_value=False)
@@ -79,7 +82,7 @@ def _in_sentence(tokens: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
 
 
 def _checked_pos() -> pl.Expr:
-    """Taggers trained on edited prose take mentions, emoji and stray marks for nouns."""
+    """Taggers trained on edited prose take mentions, emoji, stray marks and chat words for nouns."""
     return (
         pl.when(_KIND == SPACE)
         .then(pl.lit("SPACE"))
@@ -87,6 +90,8 @@ def _checked_pos() -> pl.Expr:
         .then(pl.lit("X"))
         .when(~pl.col("is_alphanumeric") & _POS.is_in(["NOUN", "PROPN", "ADJ", "NUM", "VERB"]))
         .then(pl.lit("SYM"))
+        .when(_TOKEN.str.to_lowercase().is_in(CHAT) & _POS.is_in(list(LETTERS)))
+        .then(pl.lit("X"))
         .otherwise(_POS)
     )
 

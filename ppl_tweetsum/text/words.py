@@ -4,7 +4,7 @@ import polars as pl
 
 from ppl_tweetsum.text.languages import STOP_WORDS, is_foreign_stop_word, languages_of
 
-LINK = r"(?i:https?:/|www\.|pic\.twitter\.com/)\S*"
+LINK = r"(?i:https?:/|www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/)\S*"
 MENTION = r"@[A-Za-z0-9_]+(?:(?:[.@-][A-Za-z0-9]+)*\.[a-z]{2,})?"  # With a domain on Bluesky and Mastodon.
 REPOST = r"^(?:\s*(?:RT|MT) @\S+ ?)+"
 
