@@ -1,7 +1,9 @@
 """JAX settings that belong to the whole process. Nothing here runs on import."""
 
 import os
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -28,3 +30,24 @@ def use_all_cores() -> None:
     if jax.config.jax_compilation_cache_dir is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def devices() -> list[Any]:
+    """This process's devices of the kind that JAX computes on by default."""
+    import jax
+
+    default = jax.config.jax_default_device
+    return jax.local_devices(backend=getattr(default, "platform", default))
+
+
+def on_device(kind: str | None) -> AbstractContextManager[Any]:
+    """Compute on the "cpu" or the "gpu" within this context. None leaves the choice to JAX."""
+    if kind is None:
+        return nullcontext()
+    import jax
+
+    try:
+        return jax.default_device(jax.local_devices(backend=kind)[0])
+    except RuntimeError as error:
+        remedy = "Choose the device 'cpu', or install JAX's GPU build: pip install 'jax[cuda13]'."
+        raise InputError(f"JAX finds no {kind!r} device. {remedy}") from error

@@ -1,0 +1,77 @@
+"""Phrases: the runs of words that each get one topic."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Unit = Literal["post", "phrase", "noun_phrase", "word"]
+
+# Longer phrases are split into even pieces, so one long post cannot widen every row of `words`.
+LONGEST: Mapping[str, int] = {"post": 32, "phrase": 4, "noun_phrase": 4, "word": 1}
+NO_WORD = -1
+
+
+class Phrases(NamedTuple):
+    """Arrays with a row for each phrase, in time order."""
+
+    words: Any
+    """[phrase, place] vocabulary indices, padded with -1."""
+    length: Any
+    """How many words the phrase has."""
+    document: Any
+    opens: Any
+    """Whether the phrase is the first of its document."""
+    time: Any
+    gap: Any
+    """Time since the phrase before, taken in float64."""
+    share: Any
+    """The phrase's share of its document's words."""
+    covariates: Mapping[str, Any]
+
+    def take(self, rows: Any) -> "Phrases":
+        """The given rows of every array."""
+        covariates = {name: values[rows] for name, values in self.covariates.items()}
+        return Phrases._make([*(values[rows] for values in self[:-1]), covariates])
+
+
+def counted_words(tokens: pl.DataFrame, unit: Unit) -> pl.DataFrame:
+    """The tokens that a model sees: `document`, `noun_phrase` and `word`."""
+    words = tokens.select("document", "noun_phrase", "word").drop_nulls("word")
+    return words.drop_nulls("noun_phrase") if unit == "noun_phrase" else words
+
+
+def cut_phrases(
+    words: pl.DataFrame, unit: Unit, times: NDArray[np.float64], covariates: Mapping[str, np.ndarray]
+) -> Phrases:
+    """Cut `words`, whose `word` is a vocabulary index, into phrases. The rest is given by document."""
+    documents = words["document"].to_numpy().astype(np.int32)
+    starts_run = np.diff(documents, prepend=-1) != 0
+    if unit != "post":
+        noun_phrase = words["noun_phrase"]
+        starts_run |= (noun_phrase != noun_phrase.shift()).fill_null(True).to_numpy()
+    run = np.cumsum(starts_run) - 1
+    run_length = np.bincount(run)[run]
+    place_in_run = np.arange(len(run)) - np.flatnonzero(starts_run)[run]
+    piece = place_in_run * -(-run_length // LONGEST[unit]) // run_length
+    starts_phrase = starts_run | (np.diff(piece, prepend=0) != 0)
+
+    first_words = np.flatnonzero(starts_phrase)
+    phrase = np.cumsum(starts_phrase) - 1
+    table = np.full((len(first_words), LONGEST[unit]), NO_WORD, np.int32)
+    table[phrase, np.arange(len(phrase)) - first_words[phrase]] = words["word"].to_numpy()
+    length = np.bincount(phrase)
+    document = documents[first_words]
+    time = times[document]
+    return Phrases(
+        words=table,
+        length=length.astype(np.int32),
+        document=document,
+        opens=np.diff(document, prepend=-1) != 0,
+        time=time.astype(np.float32),
+        gap=np.diff(time, prepend=time[:1]).astype(np.float32),
+        share=(length / np.bincount(documents)[document]).astype(np.float32),
+        covariates={name: values[document] for name, values in covariates.items()},
+    )

@@ -1,0 +1,107 @@
+"""The two distributions that make a NumPyro function a topic model."""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+from numpyro.distributions import Distribution, constraints
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.corpus.phrases import NO_WORD
+from ppl_tweetsum.models.decay import Memory, Step, TopicPrior, arrive, record, walk
+
+
+class DecayingTopics(Distribution):
+    """The topic of every phrase of `corpus`, with each post's topic proportions θ integrated out.
+
+    θ ~ Dirichlet(α + what the post inherits), and each of its phrases draws a topic from θ; the module
+    `decay` has the equation.
+
+    Args:
+        alpha: [topic] the prior weight α of each topic.
+        decay: δ, per unit of the corpus's clock, for all topics or for each. None inherits nothing.
+        inheritance: the most that a topic's weight can inherit.
+    """
+
+    pytree_data_fields = ("prior", "steps")
+    pytree_aux_fields = ("corpus",)
+
+    def __init__(
+        self, alpha: ArrayLike, decay: ArrayLike | None, corpus: Corpus, inheritance: ArrayLike = math.inf
+    ) -> None:
+        alpha = jnp.asarray(alpha, float)
+        if decay is None:
+            self.prior = TopicPrior(alpha, None, None)
+        else:
+            by_topic = (jnp.broadcast_to(jnp.asarray(x, float), alpha.shape) for x in (decay, inheritance))
+            self.prior = TopicPrior(alpha, *by_topic)
+        self.corpus = corpus
+        self.steps = Step(corpus.phrases.gap, corpus.phrases.opens, corpus.length)
+        super().__init__(event_shape=(corpus.num_phrases,))
+
+    @constraints.dependent_property(is_discrete=True, event_dim=1)
+    def support(self) -> constraints.Constraint:
+        return constraints.independent(constraints.integer_interval(0, len(self.prior.alpha) - 1), 1)
+
+    def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
+        def visit(memory: Memory, phrase: tuple[Step, Array]) -> tuple[Memory, Array]:
+            step, uniform = phrase
+            memory = arrive(self.prior, memory, step)
+            topic = draw_category(memory.weights, uniform)
+            return record(memory, step, jax.nn.one_hot(topic, len(memory.weights))), topic
+
+        def sample_one(uniforms: Array) -> Array:
+            return lax.scan(visit, Memory.empty(self.prior.alpha), (self.steps, uniforms))[1]
+
+        uniforms = jax.random.uniform(key, sample_shape + self.event_shape)
+        return jnp.vectorize(sample_one, signature="(n)->(n)")(uniforms)
+
+    def log_prob(self, value: ArrayLike, intermediates: Any = None) -> Array:
+        def log_prob_one(assignment: Array) -> Array:
+            chosen = jax.nn.one_hot(assignment, len(self.prior.alpha))
+            weights = walk(self.prior, self.steps, chosen).weights
+            return jnp.log((weights * chosen).sum(1) / weights.sum(1)).sum()
+
+        return jnp.vectorize(log_prob_one, signature="(n)->()")(value)
+
+
+class PhraseWords(Distribution):
+    """The words of each phrase, drawn independently from its topic's row of `topic_words`.
+
+    Phrases have the lengths that they have in `corpus`, and are padded with -1.
+    """
+
+    pytree_data_fields = ("topic_words", "assignment", "present")
+
+    def __init__(self, topic_words: Array, assignment: Array, corpus: Corpus) -> None:
+        self.topic_words, self.assignment = topic_words, assignment
+        self.present = corpus.words != NO_WORD
+        super().__init__(batch_shape=self.present.shape[:1], event_shape=self.present.shape[1:])
+
+    @constraints.dependent_property(is_discrete=True, event_dim=1)
+    def support(self) -> constraints.Constraint:
+        return constraints.independent(constraints.integer_interval(NO_WORD, self.topic_words.shape[1] - 1), 1)
+
+    def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
+        cumulative = jnp.cumsum(self.topic_words, axis=1)
+        uniforms = jax.random.uniform(key, sample_shape + self.present.shape)
+
+        def fill(topic: Array, words: Array) -> Array:
+            drawn = jnp.searchsorted(cumulative[topic, :-1], uniforms * cumulative[topic, -1], side="right")
+            return jnp.where(self.present & (self.assignment[:, None] == topic), drawn, words)
+
+        return lax.fori_loop(0, len(cumulative), fill, jnp.full(uniforms.shape, NO_WORD))
+
+    def log_prob(self, value: ArrayLike, intermediates: Any = None) -> Array:
+        words = jnp.asarray(value)
+        chances = jnp.asarray(self.topic_words)[self.assignment[:, None], words]
+        return jnp.log(jnp.where(words == NO_WORD, 1.0, chances)).sum(-1)
+
+
+def draw_category(weights: Array, uniform: Array) -> Array:
+    """An index along the first axis, in proportion to `weights`, by inverting their cumulative sum."""
+    cumulative = jnp.cumsum(weights, axis=0)
+    return (cumulative[:-1] <= uniform * cumulative[-1]).sum(0, dtype=jnp.int32)

@@ -1,0 +1,116 @@
+"""The four models of Chua and Asur (2013). Each returns the topic of every phrase, for a model to extend.
+
+Sites, with the paper's symbols: `topic_words` φ, `assignment` z, `words` w, `peak` μ, `spread` σ,
+`decay` δ. The defaults are the repaired models; `workflow.presets` has the published values.
+"""
+
+import math
+from typing import Literal
+
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+from jax import Array
+from jax.typing import ArrayLike
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.models.decay import half_life_decay
+from ppl_tweetsum.models.distributions import DecayingTopics, PhraseWords
+
+ALPHA = 0.1
+BETA = 0.05
+BACKGROUND = 0.0
+INHERITANCE = 1.0
+
+
+def word_prior(corpus: Corpus, beta: ArrayLike = BETA, background: float = BACKGROUND) -> ArrayLike:
+    """Pseudo-counts of each word: β, plus `background` words spread like those of the whole corpus."""
+    return beta + background * corpus.word_frequency
+
+
+def lda(corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA) -> Array:
+    """Latent Dirichlet allocation: every word has its own topic, whatever the corpus's unit."""
+    return _topics_and_words(corpus.recut("word"), num_topics, alpha, beta)
+
+
+def np_lda(corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA) -> Array:
+    """NP+LDA: LDA in which the words of a noun phrase share one topic."""
+    phrased = corpus if corpus.unit == "noun_phrase" else corpus.recut("phrase")
+    return _topics_and_words(phrased, num_topics, alpha, beta)
+
+
+def dtm(
+    corpus: Corpus,
+    num_topics: int,
+    *,
+    alpha: ArrayLike = ALPHA,
+    beta: ArrayLike | None = None,
+    half_life: ArrayLike = 0.03,
+    inheritance: ArrayLike = INHERITANCE,
+) -> Array:
+    """The Decay Topic Model: a post inherits the topics of earlier posts, which fade with age.
+
+    Args:
+        alpha: the prior weight of a topic in a post, for all topics or for each.
+        beta: the prior count of a word in a topic: a number, [word] or [topic, word]. By default
+            `word_prior(corpus)`.
+        half_life: in units of the corpus's clock, where an hour is `corpus.clock.hour`.
+        inheritance: the most that a topic's weight can inherit; infinite in the paper.
+    """
+    decay = numpyro.deterministic("decay", math.log(2) / half_life * np.ones(num_topics))
+    return _topics_and_words(corpus, num_topics, alpha, beta, decay, inheritance)
+
+
+def gdtm(
+    corpus: Corpus,
+    num_topics: int,
+    *,
+    alpha: ArrayLike = ALPHA,
+    beta: ArrayLike | None = None,
+    tau: ArrayLike = 0.1,
+    inheritance: ArrayLike = INHERITANCE,
+    time_weight: float = 0.5,
+    time_per: Literal["post", "word"] = "post",
+) -> Array:
+    """The Gaussian Decay Topic Model: DTM in which a topic has its time, and a short-lived one fades fast.
+
+    It both conditions on the posts' times and observes them, so it simulates only given timestamps.
+
+    Args:
+        tau: the half-life as a multiple of the time in which a topic's Gaussian halves; 1 in the paper.
+        time_weight: the power of the Gaussian term, which counts once `time_per` post or word. The paper
+            has 1 per word. See `dtm` for the rest.
+    """
+    peak, spread = topic_times(corpus, num_topics)
+    decay = numpyro.deterministic("decay", half_life_decay(spread, tau))
+    assignment = _topics_and_words(corpus, num_topics, alpha, beta, decay, inheritance)
+    power = time_weight * {"post": corpus.share, "word": corpus.length}[time_per]
+    with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=power):
+        numpyro.sample("time", dist.Normal(peak[assignment], spread[assignment]), obs=corpus.time)
+    return assignment
+
+
+def topic_times(corpus: Corpus, num_topics: int) -> tuple[Array, Array]:
+    """When each topic peaks, and how long it lasts: no less than the timestamps can resolve."""
+    with numpyro.plate("topic", num_topics):
+        peak = numpyro.sample("peak", dist.Normal(0.0, 0.5))
+        spread = numpyro.sample("spread", dist.LogUniform(corpus.clock.resolution, 1.0))
+    return peak, spread
+
+
+def _topics_and_words(
+    corpus: Corpus,
+    num_topics: int,
+    alpha: ArrayLike,
+    beta: ArrayLike | None,
+    decay: ArrayLike | None = None,
+    inheritance: ArrayLike = math.inf,
+) -> Array:
+    counts = word_prior(corpus) if beta is None else beta * np.ones(corpus.num_words)
+    with numpyro.plate("topic", num_topics):
+        topic_words = numpyro.sample("topic_words", dist.Dirichlet(counts))
+    topics = DecayingTopics(alpha * np.ones(num_topics), decay, corpus, inheritance)
+    assignment = numpyro.sample("assignment", topics)
+    with numpyro.plate("phrase", corpus.num_phrases):
+        numpyro.sample("words", PhraseWords(topic_words, assignment, corpus), obs=corpus.words)
+    return assignment
