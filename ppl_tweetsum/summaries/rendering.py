@@ -1,0 +1,129 @@
+"""A summary as text, Markdown, HTML, JSON or CSV."""
+
+from __future__ import annotations
+
+import html
+import json
+import textwrap
+from collections.abc import Callable
+from datetime import datetime
+from itertools import groupby
+from typing import TYPE_CHECKING, Literal
+
+import polars as pl
+
+from ppl_tweetsum.io import output
+
+if TYPE_CHECKING:
+    from ppl_tweetsum.summaries.summary import Line, Summary
+
+Format = Literal["text", "markdown", "json", "csv"]
+
+WIDTH = 80
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "post"), counted(1200, "post")
+    ('1 post', '1,200 posts')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _heading(summary: Summary) -> str:
+    counts = summary.counts
+    return (
+        f"{counted(len(summary.lines), 'line')} from {counted(counts['posts'], 'post')}"
+        f" ({counts['distinct']:,} distinct). Times are UTC."
+    )
+
+
+def _days(summary: Summary) -> list[tuple[str, list[Line]]]:
+    by_day = groupby(summary.lines, lambda line: f"{line.created_at:%a %d %b %Y}")
+    return [(day, list(lines)) for day, lines in by_day]
+
+
+def _time_beside(time: datetime, line: Line) -> str:
+    return f"{time:%H:%M}" if time.date() == line.created_at.date() else f"{time:%d %b %H:%M}"
+
+
+def _evidence(summary: Summary, line: Line) -> str:
+    parts = [counted(line.support, "post")] * (line.support > 0)
+    parts += [counted(line.reposts, "repost")] * (line.reposts > 0)
+    if f"{line.first_reported:%F %R}" != f"{line.created_at:%F %R}":
+        parts.append(f"first at {_time_beside(line.first_reported, line)}")
+    return f"{', '.join(parts)} | {summary.label(line)} | id {line.id}"
+
+
+def _wrapped(text: str, margin: str) -> str:
+    # Links and ids are never broken, so that they can be clicked and copied.
+    return textwrap.fill(
+        output.terminal_text(text) or "(no text)",
+        WIDTH,
+        initial_indent=margin,
+        subsequent_indent=" " * len(margin),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def as_text(summary: Summary, related: int) -> str:
+    rows = [_heading(summary)]
+    for day, lines in _days(summary):
+        rows += ["", day]
+        for line in lines:
+            rows += ["", _wrapped(line.text, f"{line.created_at:%H:%M}  ")]
+            rows.append(_wrapped(_evidence(summary, line), "       > "))
+            rows += [
+                _wrapped(f"{_time_beside(post.created_at, line)} {post.text}", "       + ")
+                for post in line.related[:related]
+            ]
+    return "\n".join(rows) + "\n"
+
+
+def as_markdown(summary: Summary, related: int) -> str:
+    rows = [_heading(summary)]
+    for day, lines in _days(summary):
+        rows += ["", f"## {day}", ""]
+        for line in lines:
+            rows.append(f"- **{line.created_at:%H:%M}** {output.markdown_text(line.text)}\\")
+            rows.append(f"  *{output.markdown_text(_evidence(summary, line))}*")
+            rows += [
+                f"  - {_time_beside(post.created_at, line)} {output.markdown_text(post.text)}"
+                for post in line.related[:related]
+            ]
+    return "\n".join(rows) + "\n"
+
+
+def as_html(summary: Summary) -> str:
+    rows = "".join(
+        f"<dt>{line.created_at:%a %d %b %Y, %H:%M}</dt>"
+        f"<dd>{html.escape(line.text)}<br><small>{html.escape(_evidence(summary, line))}</small></dd>"
+        for line in summary.lines
+    )
+    # The classes keep Jupyter from typesetting what lies between two dollar signs.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_heading(summary)}</p><dl>{rows}</dl></div>'
+
+
+def as_json(summary: Summary, related: int) -> str:
+    return json.dumps(summary.to_dict(related), default=output.iso_time, ensure_ascii=False, indent=2) + "\n"
+
+
+def as_csv(summary: Summary, related: int) -> str:
+    columns = {
+        f"related_{rank + 1}": [
+            line.related[rank].text if rank < len(line.related) else None for line in summary.lines
+        ]
+        for rank in range(related)
+    }
+    further = [pl.Series(name, texts, pl.String) for name, texts in columns.items()]
+    return output.csv_text(summary.to_polars().with_columns(further))
+
+
+RENDERERS: dict[Format, Callable[[Summary, int], str]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "json": as_json,
+    "csv": as_csv,
+}
