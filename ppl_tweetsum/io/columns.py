@@ -13,8 +13,8 @@ from ppl_tweetsum.io.platforms import PLATFORMS, Platform
 # The usual names, best first.
 _TEXT = "full_text text tweet_text content body tweet message post_text post comment title"
 _TIME = (
-    "created_at tweet_created_at created_utc timestamp timestamp_ms datetime published_at published "
-    "posted_at created_time created tweet_time date time"
+    "created_at tweet_created_at created_utc timestamp timestamp_ms datetime published_at "
+    "posted_at created_time tweet_time date created published time"
 )
 _ID = "id_str tweet_id status_id post_id id uri"
 _REPOST = "is_repost is_retweet"

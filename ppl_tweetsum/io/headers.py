@@ -22,7 +22,7 @@ class Header(NamedTuple):
     platform: Platform
 
 
-def _names(cells: Sequence[str | None]) -> list[str]:
+def unique_names(cells: Sequence[str | None]) -> list[str]:
     seen = Counter([LINE])
     names = []
     for number, cell in enumerate(cells, 1):
@@ -37,14 +37,14 @@ def find_header(rows: Sequence[Sequence[str | None]], options: ReadOptions) -> H
     widest = max(range(len(rows)), key=lambda place: sum(map(bool, rows[place])), default=0)
     for place, row in enumerate(rows):
         with suppress(InputError):
-            return Header(place, names := _names(row), choose_platform(names, options))
-    names = _names(rows[widest]) if rows else []
+            return Header(place, names := unique_names(row), choose_platform(names, options))
+    names = unique_names(rows[widest]) if rows else []
     return Header(widest, names, choose_platform(names, options))
 
 
 def without_empty_rows(table: pl.DataFrame) -> pl.DataFrame:
-    cells = table.drop(LINE)
+    _, *cells = table.drop(LINE).get_columns()
     # Lengths are cheap, and rule out nearly every row.
-    if any(not column.has_nulls() and column.str.len_bytes().min() for column in cells[:, 1:]):
+    if any(not column.has_nulls() and column.str.len_bytes().min() for column in cells):
         return table
     return table.filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars().fill_null("") != ""))

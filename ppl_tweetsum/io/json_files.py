@@ -21,7 +21,8 @@ from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size
 SAMPLE_RECORDS = 1000
 _PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
 _ARCHIVE_PREFIX = rb"window\.YTD\.[\w.]+ *="
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb")")
+# The first lines may be a comment, or the end of a record.
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb'|([^\n]*\n){1,3}\{"\w+":)')
 _DOCUMENT = re.compile(rb"\s*(\[|" + _ARCHIVE_PREFIX + rb"|\{([^\n]*[{\[,])?[ \r]*\n)")
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*")
 _TOO_DEEP = "the JSON is nested beyond the limit of about 1,000 levels"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 import polars.selectors as cs
 
+from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io.account import drop_as, fate
 from ppl_tweetsum.io.columns import Names
 from ppl_tweetsum.io.platforms import Platform
@@ -17,6 +18,7 @@ from ppl_tweetsum.io.platforms import Platform
 LINE, INCLUDED = "_line", "_included"
 _REPOST_PREFIX = r"^(?:RT @[A-Za-z0-9_]+(?: ?:\s*|\s+|$))+"
 _IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _RESERVED = ("id", "created_at", "text", "_time", "_fate", "_key", "_borrows", "_deletes")
 
 
@@ -54,11 +56,14 @@ def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
 def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
     """Text, a list of texts if the path says so, or a time; nulls for anything else."""
     dtype = pl.List(pl.String) if "[]" in path else pl.String()
-    if value is None or value.dtype.is_nested() != dtype.is_nested() or value.dtype == pl.Object:
+    if value is None or value.dtype.is_nested() != dtype.is_nested():
         return pl.Series(path, dtype=dtype).extend_constant(None, length)
     if value.dtype.is_float():
         value = value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return (value if value.dtype == pl.Datetime else value.cast(dtype)).alias(path)
+    try:
+        return (value if value.dtype == pl.Datetime else value.cast(dtype)).alias(path)
+    except pl.exceptions.PolarsError:
+        raise InputError(f"the column {path!r} holds {value.dtype}. Convert it to text.") from None
 
 
 def _unescape(texts: pl.Series) -> pl.Series:
@@ -85,15 +90,17 @@ def _tidy(texts: pl.Series, markup: str) -> pl.Series:
 
 
 def _typed(column: pl.Series) -> pl.Series:
-    """Numbers or truth values, if all the texts are such and no digit would be lost."""
+    """Numbers or truth values, if all the texts are such, or missing, and no digit would be lost."""
     if column.dtype != pl.String or _IDENTIFIER.search(column.name):
         return column
+    values = column.set(column.is_in(_MISSING).fill_null(False), None)
     for pattern, convert in (
-        (r"^-?(0|[1-9][0-9]{0,14})$", lambda: column.cast(pl.Int64)),
-        (r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$", lambda: column.cast(pl.Float64)),
-        (r"^(true|True|TRUE|false|False|FALSE)$", lambda: column.str.to_lowercase() == "true"),
+        (r"^-?(0|[1-9][0-9]{0,14})$", lambda: values.cast(pl.Int64)),
+        (r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$", lambda: values.cast(pl.Float64)),
+        (r"^(true|True|TRUE|false|False|FALSE)$", lambda: values.str.to_lowercase() == "true"),
     ):
-        if column.head(10).str.contains(pattern).all() and column.str.contains(pattern).all():
+        # The head alone rules out most columns of text.
+        if values.count() and all(part.str.contains(pattern).all() for part in (values.head(), values)):
             return convert()
     return column
 
@@ -142,6 +149,9 @@ def map_piece(piece: Piece) -> pl.DataFrame:
         },
     )
 
+    absent = [name for name in ("id", "text") if name not in rows]
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+
     def flag(name: str) -> pl.Expr:
         return pl.col(name).fill_null(False) if name in rows else pl.lit(name == "is_post")
 
@@ -150,7 +160,7 @@ def map_piece(piece: Piece) -> pl.DataFrame:
         flag("is_post") & has_content & ~(pl.lit(table[INCLUDED]) if INCLUDED in table else pl.lit(False))
     )
     rows = rows.with_columns(
-        id=pl.col("id").cast(pl.String) if "id" in rows else pl.lit(None, pl.String),
+        id=pl.col("id").cast(pl.String),
         text=pl.col("text").cast(pl.String).fill_null(""),
         _fate=pl.when(is_post).then(fate("kept")).otherwise(fate("not_posts")),
     ).with_columns(drop_as("deleted", flag("is_deleted")), is_repost=flag("is_repost"))

@@ -39,6 +39,11 @@ class ReadOptions:
             raise InputError(
                 f"--timezone {self.timezone!r} is unknown. Name one like Europe/Paris."
             ) from None
+        if "%Z" in (self.date_format or ""):
+            raise InputError(
+                "--date-format cannot take %Z, since names like CST stand for several zones. "
+                "Write the name itself in the format, and pass --timezone."
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
         except LookupError:

@@ -118,6 +118,8 @@ def _read_all(
         for note in origin.notes:
             feedback.note(note)
         account.add("unreadable", origin.unparsed)
+        if found is None and len(inputs) > 1:
+            feedback.note(f"{origin.name}: it has no rows.")
         if found:
             indexes.append(found[0].with_columns(_file=pl.lit(len(indexes), pl.UInt32)))
             bodies += found[1]
@@ -158,7 +160,7 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
         raise _nothing_left(index, account)
     if "utc_offset" in index and not index["utc_offset"].count():
         index = index.drop("utc_offset")
-    start = 0
+    start = without_text = 0
     for body in bodies:
         head = index.slice(start, body.length)
         start += body.length
@@ -166,15 +168,25 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
         if "_borrows" in rows:
             rows = rows.join(borrowed, on="_borrows", how="left", maintain_order="left")
             rows = rows.with_columns(text=pl.coalesce("_whole", "text")).drop("_whole")
+        without_text += int((rows["text"].str.len_bytes() == 0).sum())
         if len(rows):
             yield rows.select(*_FIRST_COLUMNS, pl.exclude(*_FIRST_COLUMNS, *_LINKS, "_fate"))
+    if without_text == account.kept:
+        raise InputError("The text of every post is empty. Name the column that holds it with --text-column.")
+    if without_text:
+        feedback.note(f"Posts that were kept although their text is empty: {without_text:,}.")
 
 
 def load_posts(source: Source, options: ReadOptions | None = None) -> Reading:
     """`read_posts`, with the account of the rows."""
     account = Account()
     batches = list(_batches(source, options or ReadOptions(), account, pl.DataFrame.lazy))
-    posts = pl.concat(batches, how="diagonal_relaxed")
+    try:
+        posts = pl.concat(batches, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"The inputs give one column different types ({error}). Rename or drop it."
+        ) from None
     in_order = posts["created_at"].is_sorted()
     is_frame = hasattr(source, "columns")
     if not is_frame or account.kept < account.read:

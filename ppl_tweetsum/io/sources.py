@@ -1,29 +1,26 @@
 """From what the user names (files, folders, standard input, frames) to pieces of tables."""
 
-import io
-import lzma
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
-from xopen import xopen
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.account import Origin
 from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.csv_files import read_separated
+from ppl_tweetsum.io.headers import unique_names
 from ppl_tweetsum.io.json_files import is_json, read_json
 from ppl_tweetsum.io.mapping import LINE, Piece, nested_paths
 from ppl_tweetsum.io.options import ReadOptions
-from ppl_tweetsum.io.streams import HEAD_BYTES, check_document_size, read_blocks
+from ppl_tweetsum.io.streams import damaged, read_blocks, read_whole, unpack
 from ppl_tweetsum.io.workbooks import read_workbook
 
 # A path, a polars or pandas frame, or several of them. Pandas is no dependency, so its type is not named.
@@ -59,28 +56,34 @@ def _expand(path: Path) -> tuple[list[Path], list[Path]]:
     return wanted, [file for file in files if not _POSTS_FILE.search(file.name)]
 
 
+def _from_pandas_column(column: Any) -> pl.Series:
+    if column.dtype.kind == "M" and column.dt.tz is not None:
+        return _from_pandas_column(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
+    if column.dtype.kind in "Mm":
+        return pl.Series(column.dt.as_unit("us").to_numpy())
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
+        return pl.Series(column.to_numpy(), nan_to_null=True)
+    values = column.astype(object).where(column.notna(), None).tolist()
+    with suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
+        if (series := pl.Series(values)).count() == column.count():
+            return series
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Column by column, because `pl.from_pandas` needs pyarrow and refuses columns of mixed types."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
-    elif frame.index.dtype.kind == "M":
-        frame = frame.reset_index(names="created_at" if "created_at" not in frame else "index")
-    columns = {}
-    for name, column in frame.items():
-        if column.dtype.kind == "M" and column.dt.tz is not None:
-            values = pl.Series(column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-        elif (array := column.to_numpy()).dtype != object and array.dtype == column.dtype:
-            values = pl.Series(array, nan_to_null=True)
-        else:
-            values = pl.Series(column.astype(object).where(column.notna(), None).tolist(), strict=False)
-        columns[str(name)] = values
-    return pl.DataFrame(columns)
+    elif frame.index.dtype.kind == "M" and "time" not in frame.columns:
+        frame = frame.reset_index(names="time")
+    columns = (_from_pandas_column(column) for _, column in frame.items())
+    return pl.DataFrame(dict(zip(unique_names(list(map(str, frame.columns))), columns, strict=True)))
 
 
 def list_inputs(source: Source) -> tuple[list[Path | pl.DataFrame], list[Path]]:
     """Each file once and each frame; and the files in folders that are left out for their type."""
-    is_one = isinstance(source, str | os.PathLike | pl.DataFrame) or hasattr(source, "iloc")
-    items: Iterable[Any] = [source] if is_one or not isinstance(source, Iterable) else source
+    is_several = isinstance(source, list | tuple | Iterator)
+    items: Any = source if is_several else [source]
     inputs: dict[Any, Path | pl.DataFrame] = {}
     left_out = []
     for place, item in enumerate(items):
@@ -94,7 +97,7 @@ def list_inputs(source: Source) -> tuple[list[Path | pl.DataFrame], list[Path]]:
             inputs[place] = _from_pandas(item)
         else:
             raise InputError(
-                f"Cannot read a {type(item).__name__}. Pass paths, or a polars or pandas DataFrame."
+                f"Posts come from paths, or from a polars or pandas DataFrame, not {type(item)}."
             )
     return list(inputs.values()), left_out
 
@@ -116,35 +119,20 @@ def _read_typed(table: pl.LazyFrame, options: ReadOptions, origin: Origin) -> It
         start += len(piece)
 
 
-def _read_whole(stream: io.BufferedReader) -> bytes:
-    data = stream.read(limits.DOCUMENT_BYTES + 1)
-    check_document_size(len(data))
-    return data
-
-
 def _read_file(path: Path, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
     """The kind of a file is told by its content, since names like .csv and .json promise little."""
     is_stdin = str(path) == "-"
-    with (
-        nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb") as file,
-        xopen(file, "rb", threads=0) as unpacked,
-    ):
-        stream: io.BufferedReader = io.BufferedReader(cast(Any, unpacked), HEAD_BYTES)
+    with nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb") as file, unpack(file) as stream:
         start = stream.peek(4)[:4]
         if start in _WORKBOOKS:
-            yield from read_workbook(_read_whole(stream), options, origin)
+            yield from read_workbook(read_whole(stream), options, origin)
         elif start == _PARQUET:
-            in_place = unpacked is file and not is_stdin and path.is_file()
-            yield from _read_typed(
-                pl.scan_parquet(path if in_place else _read_whole(stream), glob=False), options, origin
-            )
-        elif (
-            first := next(blocks := read_blocks(stream, options.encoding, origin), None)
-        ) and first.data.strip():
+            in_place = path.suffix == ".parquet" and path.is_file()
+            table = pl.scan_parquet(path if in_place else read_whole(stream), glob=False)
+            yield from _read_typed(table, options, origin)
+        elif start and (first := next(blocks := read_blocks(stream, options.encoding, origin), None)):
             read = read_json if is_json(first.data) else read_separated
             yield from read(chain([first], blocks), options, origin)
-        else:
-            origin.note("it is empty.")
 
 
 def read_pieces(item: Path | pl.DataFrame, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
@@ -157,8 +145,9 @@ def read_pieces(item: Path | pl.DataFrame, options: ReadOptions, origin: Origin)
         raise InputError(
             f"its text cannot be decoded ({error}). Name the encoding with --encoding."
         ) from None
-    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-        raise InputError(f"{error.strerror}. Check the path.") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, pl.exceptions.PolarsError) as error:
-        cause = str(error).partition("\n")[0][:200]
-        raise InputError(f"it is damaged or cut off ({cause}). Download or export it again.") from None
+    except OSError as error:
+        raise (
+            InputError(f"{error.strerror}. Check the path.") if error.filename else damaged(error)
+        ) from None
+    except pl.exceptions.PolarsError as error:
+        raise damaged(error) from None

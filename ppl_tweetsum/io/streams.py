@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import chardet
 import numpy as np
+from xopen import xopen
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io import limits
@@ -33,6 +34,37 @@ def check_document_size(size: int) -> None:
             f"it is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB for a file that is read whole. "
             "Split it, or save it as JSON Lines or CSV."
         )
+
+
+def damaged(error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0][:200]
+    return InputError(f"it is damaged or cut off ({cause}). Download or export it again.")
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, file: BinaryIO) -> None:
+        self.stream: Any = xopen(file, "rb", threads=0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self.stream.readinto(buffer)
+        # Each decompressor has an error class of its own, and which are used depends on the machine.
+        except Exception as error:
+            raise damaged(error) from None
+
+
+def unpack(file: BinaryIO) -> io.BufferedReader:
+    """The bytes of a plain or compressed file. Its `peek` shows the first `HEAD_BYTES`, also of a pipe."""
+    return io.BufferedReader(_Unpacked(file), HEAD_BYTES)
+
+
+def read_whole(stream: io.BufferedReader) -> bytes:
+    data = stream.read(limits.DOCUMENT_BYTES + 1)
+    check_document_size(len(data))
+    return data
 
 
 def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Any:

@@ -43,7 +43,9 @@ def _localize(times: pl.Expr, zone: str) -> pl.Expr:
 
 def _formatted(format: str, zone: str) -> pl.Expr:
     times = _RAW.str.to_datetime(format, time_unit="us", strict=False, cache=False)
-    return times if any(code in format for code in ("%z", "%:z", "%#z", "%+")) else _localize(times, zone)
+    if any(code in format for code in ("%z", "%:z", "%#z", "%+")):
+        return times
+    return _localize(times, "UTC" if "%s" in format else zone)
 
 
 def _numeric_dates(days: pl.Series) -> pl.Series:

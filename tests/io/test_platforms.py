@@ -1,0 +1,135 @@
+"""exports/ holds the same model-written posts about a fictional festival, as each tool saves them."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io import Account, load_posts, read_posts
+
+EXPORTS = Path(__file__).parent / "exports"
+DATE_FORMATS = {"excel_mangled.csv": "%m/%d/%Y %H:%M", "talkwalker.csv": "%y/%m/%d %H:%M:%S"}
+NOT_EXPORTS = {"expected.json", "note-tweet.js", ".gitattributes"}
+FILES = sorted(path for path in EXPORTS.rglob("*") if path.is_file() and path.name not in NOT_EXPORTS)
+
+
+def expected(folder=EXPORTS):
+    posts = json.loads((folder / "expected.json").read_text("utf-8"))
+    return [(datetime.fromisoformat(post["created_at"]), post["text"], post["is_repost"]) for post in posts]
+
+
+def essentials(posts):
+    return posts.select("created_at", "text", "is_repost").rows()
+
+
+def records(name):
+    return [json.loads(line) for line in (EXPORTS / name).read_text("utf-8").split("\n") if line.strip()]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(values):
+        (tmp_path / "posts.jsonl").write_text("".join(json.dumps(value) + "\n" for value in values))
+        return tmp_path / "posts.jsonl"
+
+    return write
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(EXPORTS)))
+def test_every_export_gives_the_same_posts(path):
+    right = expected(path.parent)
+    if path.name == "reddit_comments.zst":
+        right = [(time, text, False) for time, text, _ in right]
+    posts = read_posts(path, date_format=DATE_FORMATS.get(path.name))
+    assert essentials(posts) == right
+    assert posts["id"].n_unique() == len(right)
+    assert read_posts(posts).equals(posts)
+
+
+@pytest.mark.parametrize("name", DATE_FORMATS)
+def test_exports_with_ambiguous_dates_are_refused(name):
+    with pytest.raises(InputError, match=f"{name}.*--date-format"):
+        read_posts(EXPORTS / name)
+
+
+def test_one_tweet_counts_once_whichever_tools_exported_it():
+    names = ["twitter_v1_stream.jsonl", "twarc2_pages.jsonl", "twarc_csv.csv", "snscrape.jsonl", "tweets.js"]
+    names += ["zeeschuimer.ndjson", "brandwatch.xlsx", "meltwater.csv", "talkwalker.csv"]
+    paths = [EXPORTS / name for name in names]
+    posts = read_posts(paths, date_format=DATE_FORMATS["talkwalker.csv"])
+    assert essentials(posts) == expected()
+    assert posts["id"][0] == "1797555068728250369"
+
+
+@pytest.mark.parametrize(
+    ("name", "url"),
+    [
+        ("twitter_v1_extended.jsonl", "https://x.com/i/status/1797555068728250369"),
+        ("twarc2_flat.jsonl", "https://x.com/i/status/1797555068728250369"),
+        ("zeeschuimer.ndjson", "https://x.com/i/status/1797555068728250369"),
+        ("bluesky_feed.json", "https://bsky.app/profile/did:plc:wefaa3yhw4lj6msl5rytuuf4/post/3ktz4kgals222"),
+        ("brandwatch.csv", "https://twitter.com/example_desk/status/1797555068728250369"),
+    ],
+)
+def test_links_languages_and_counts(name, url):
+    assert read_posts(EXPORTS / name).select("url", "lang", "likes").row(0) == (url, "en", 12)
+
+
+def test_notices_and_removed_comments_are_accounted_for():
+    assert load_posts(EXPORTS / "twitter_v1_stream.jsonl").account == Account(read=10, not_posts=2, kept=8)
+    assert load_posts(EXPORTS / "reddit_comments.zst").account == Account(read=9, deleted=1, kept=8)
+
+
+def test_a_stream_withdraws_its_own_tweet(save):
+    notice = {"delete": {"status": {"id_str": "1797555068728250369"}}}
+    posts, account = load_posts(save([*records("twitter_v1_stream.jsonl"), notice]))
+    assert essentials(posts) == expected()[1:]
+    assert account.deleted == 1
+
+
+def test_a_deleted_bluesky_post_does_not_come_back_through_its_repost(save):
+    events = records("bluesky_jetstream.jsonl")
+    commit = {"operation": "delete", "collection": "app.bsky.feed.post", "rkey": events[1]["commit"]["rkey"]}
+    posts = read_posts(save([*events, {"did": events[1]["did"], "commit": commit}]))
+    assert essentials(posts) == [post for post in expected() if not post[1].startswith("Organisers")]
+
+
+def test_a_v2_stream_has_one_object_under_data(save):
+    pages = records("twarc2_pages.jsonl")
+    values = [{"data": tweet, "includes": page["includes"]} for page in pages for tweet in page["data"]]
+    assert essentials(read_posts(save(values))) == expected()
+
+
+def test_a_repost_takes_its_text_from_a_tweet_that_is_only_included(save):
+    tweets = {tweet["id"]: tweet for page in records("twarc2_pages.jsonl") for tweet in page["data"]}
+    page = {"data": [tweets["1797644910719930375"]], "includes": {"tweets": [tweets["1797606658667450371"]]}}
+    assert essentials(read_posts(save([page, {"meta": {"result_count": 0}}]))) == [expected()[3]]
+
+
+def test_bluesky_search_results_keep_what_looks_like_an_entity(save):
+    view = json.loads((EXPORTS / "bluesky_feed.json").read_text("utf-8"))["feed"][0]["post"]
+    view["record"]["text"] = "write &amp; for <b>"
+    assert read_posts(save([{"posts": [view]}]))["text"].to_list() == ["write &amp; for <b>"]
+
+
+def test_mastodon_html_is_undone_once(save):
+    content = "<p>&lt;b&gt; is &amp;lt;b&amp;gt;</p><p>more</p>"
+    status = {"id": "1", "created_at": "2024-06-03T09:05:00Z", "spoiler_text": "a <3 b>", "content": content}
+    assert read_posts(save([status]))["text"][0] == "a <3 b>\n<b> is &lt;b&gt;\n\nmore"
+
+
+def test_a_cut_text_stays_cut_if_two_posts_could_be_its_original(save):
+    start = "The count of lanterns found in the reeds below the old mill and along the riverside path is now"
+    texts = [f"{start} 412", f"{start} 500", f"RT @desk: {start}…"]
+    tweets = [
+        {"id_str": str(n), "created_at": "2024-06-03", "full_text": text} for n, text in enumerate(texts)
+    ]
+    assert read_posts(save({"tweet": tweet} for tweet in tweets))["text"][2] == f"{start}…"
+    assert read_posts(save({"tweet": tweet} for tweet in tweets[1:]))["text"][1] == f"{start} 500"
+
+
+def test_nested_frames_are_mapped_like_files():
+    assert essentials(read_posts(pl.read_ndjson(EXPORTS / "twarc2_flat.jsonl"))) == expected()
