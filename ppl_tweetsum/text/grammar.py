@@ -14,23 +14,21 @@ BASE_NP = "D?[A9]*[N9]+"
 CONJ_NP = f"{BASE_NP}(?:o{BASE_NP})*"
 
 
-def letter() -> pl.Expr:
-    """What a row of `token` and `pos` is to the grammar."""
-    by_pos = pl.col("pos").replace_strict(LETTERS, default=".")
-    return pl.when(pl.col("token").str.to_lowercase() == "of").then(pl.lit("o")).otherwise(by_pos)
+def letters(tokens: pl.DataFrame) -> np.ndarray:
+    """What each row of `token` and `pos` is to the grammar, as the byte of a letter."""
+    codes = {pos: ord(letter) for pos, letter in LETTERS.items()}
+    by_pos = pl.col("pos").replace_strict(codes, default=ord("."))
+    letter = pl.when(pl.col("token").str.to_lowercase() == "of").then(ord("o")).otherwise(by_pos)
+    return tokens.select(letter.cast(pl.UInt8)).to_series().to_numpy()
 
 
-def number_noun_phrases(text: pl.Series, letters: pl.Series) -> pl.Series:
+def number_noun_phrases(text: pl.Series, letters: np.ndarray) -> pl.Series:
     """Each token's noun phrase, numbered within its text; null outside one."""
-    # A letter for each token makes the grammar a regular expression. Its matches and the single
-    # letters between them tile the text.
-    runs = (
-        pl.DataFrame({"text": text, "run": letters})
-        .group_by("text", maintain_order=True)
-        .agg(pl.col("run").str.join(""))
-        .with_columns(pl.col("run").str.extract_all(rf"{CONJ_NP}|\.+|."))
-        .explode("run")
-    )
-    is_phrase = pl.col("run").str.contains("[N9]$")
-    numbers = runs.select(noun_phrase=pl.when(is_phrase).then(is_phrase.cum_sum().over("text") - 1))
-    return numbers.to_series().gather(np.repeat(np.arange(len(runs)), runs["run"].str.len_bytes()))
+    # With a letter for each token and a bar before each text, the grammar is a regular expression.
+    spelling = np.insert(letters, np.flatnonzero(text.is_first_distinct()), ord("|")).tobytes().decode()
+    runs = pl.Series([spelling]).str.extract_all(rf"{CONJ_NP}|\.+|.").explode()
+    is_phrase, is_bar = runs.str.contains("[N9]$"), runs == "|"
+    count = is_phrase.cum_sum()
+    number = pl.when(is_phrase).then(count - pl.when(is_bar).then(count).forward_fill() - 1)
+    run = np.repeat(np.arange(len(runs), dtype=np.uint32), runs.str.len_bytes() - is_bar)
+    return pl.select(noun_phrase=number).to_series().gather(run)

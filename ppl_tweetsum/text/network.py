@@ -32,48 +32,66 @@ _matmul = partial(jnp.matmul, precision="highest")
 
 
 class Maxout(NamedTuple):
-    weights: Float[Array, "input piece*width"]
+    """LN(maxout(·)), less its matrix product."""
+
     bias: Float[Array, " piece*width"]
     gain: Float[Array, " width"]
     shift: Float[Array, " width"]
 
-    def __call__(self, x: Float[Array, "row input"]) -> Float[Array, "row width"]:
-        pieces = _matmul(x, self.weights) + self.bias
-        best = reduce(jnp.maximum, jnp.split(pieces, len(self.bias) // len(self.gain), axis=1))
+    def __call__(self, product: Float[Array, "row piece*width"]) -> Float[Array, "row width"]:
+        pieces = jnp.split(product + self.bias, len(self.bias) // len(self.gain), axis=1)
+        best = reduce(jnp.maximum, pieces)
         centred = best - best.mean(axis=1, keepdims=True)
         variance = jnp.square(centred).mean(axis=1, keepdims=True)
         return centred * jax.lax.rsqrt(variance + 1e-8) * self.gain + self.shift
 
 
 class Embedder(NamedTuple):
+    """Mixes a form's hashed features with its word vector."""
+
     tables: list[Float[Array, "key width"]]
     projection: Float[Array, "vector width"]
-    mix: Maxout
+    weights: Float[Array, "input piece*width"]
+    maxout: Maxout
 
     def __call__(
         self, keys: Int[Array, "row table 4"], vectors: Float[Array, "row vector"]
     ) -> Float[Array, "row width"]:
         hashed = [sum(table[key] for key in keys[:, i].T) for i, table in enumerate(self.tables)]
-        return self.mix(jnp.concatenate([*hashed, _matmul(vectors, self.projection)], axis=1))
+        features = jnp.concatenate([*hashed, _matmul(vectors, self.projection)], axis=1)
+        return self.maxout(_matmul(features, self.weights))
 
 
 class Encoder(NamedTuple):
-    layers: list[Maxout]
+    """The convolutions, each as its `_winograd` matrices and its maxout, and the output layer."""
+
+    layers: list[tuple[list[Float[Array, "width piece*width"]], Maxout]]
     weights: Float[Array, "width tag"]
     bias: Float[Array, " tag"]
 
     def __call__(self, x: Float[Array, "row width"]) -> Int[Array, " inner"]:
         """The tags of all rows but the first and last `len(layers)`, which are context."""
-        for layer in self.layers:
-            x = x[1:-1] + layer(jnp.concatenate([x[:-2], x[1:-1], x[2:]], axis=1))
-        return jnp.argmax(_matmul(x, self.weights) + self.bias, axis=1)
+        even, odd = x[0::2], x[1::2]
+        for matrices, maxout in self.layers:
+            a, b, c, d = even[:-1], odd[:-1], even[1:], odd[1:]
+            m0, m1, m2, m3 = map(_matmul, [a - c, b + c, c - b, b - d], matrices)
+            even, odd = b + maxout(m0 + m1 + m2), c + maxout(m1 - m2 - m3)
+        tags = [jnp.argmax(_matmul(half, self.weights) + self.bias, axis=1) for half in (even, odd)]
+        return jnp.stack(tags, axis=1).ravel()
+
+
+def _winograd(weights: np.ndarray) -> list[Any]:
+    """Winograd's F(2, 3): the windows (a, b, c) and (b, c, d) cost four matrix products instead of six."""
+    left, centre, right = np.split(weights, 3)
+    return [left, (left + centre + right) / 2, (left - centre + right) / 2, right]
 
 
 def predict_tags(nlp: "Language", forms: "Doc", form: np.ndarray, text: np.ndarray) -> np.ndarray:
     """The number of each token's tag, for tokens given as places in `forms` and grouped by `text`."""
     embedded = _embed(nlp, forms)
     (output,) = _layers(component(nlp, "tagger").model, "softmax")
-    layers = _maxouts(component(nlp, "tok2vec").model.get_ref("encode"))
+    convolutions = _maxouts(component(nlp, "tok2vec").model.get_ref("encode"))
+    layers = [(_winograd(weights), maxout) for weights, maxout in convolutions]
     encoder = Encoder(layers, output.get_param("W").T, output.get_param("b"))
     # spaCy sets texts apart by as many zero rows as there are layers, so that none sees another.
     depth = len(layers)
@@ -99,7 +117,7 @@ def _embed(nlp: "Language", forms: "Doc") -> np.ndarray:
     (static,) = _layers(model, "static_vectors")
     vectors = nlp.vocab.vectors
     found = vectors.find(keys=forms.to_array(vectors.attr).tolist())
-    embedder = Embedder([h.get_param("E") for h in hashers], static.get_param("W").T, *_maxouts(model))
+    embedder = Embedder([h.get_param("E") for h in hashers], static.get_param("W").T, *_maxouts(model)[0])
 
     def block(rows: np.ndarray) -> tuple[np.ndarray, ...]:
         return keys[rows], vectors.data[found[rows]] * (found[rows, None] >= 0)
@@ -111,13 +129,12 @@ def _layers(model: Any, name: str) -> list[Any]:
     return [layer for layer in model.walk(order="dfs_pre") if layer.name == name]
 
 
-def _maxouts(model: Any) -> list[Maxout]:
+def _maxouts(model: Any) -> list[tuple[Any, Maxout]]:
+    """The matrix [input, piece*width] of each maxout layer, and the rest of that layer."""
     return [
-        Maxout(
+        (
             maxout.get_param("W").T.reshape(maxout.get_dim("nI"), -1),
-            maxout.get_param("b").T.ravel(),
-            norm.get_param("G"),
-            norm.get_param("b"),
+            Maxout(maxout.get_param("b").T.ravel(), norm.get_param("G"), norm.get_param("b")),
         )
         for maxout, norm in zip(_layers(model, "maxout"), _layers(model, "layernorm"), strict=True)
     ]

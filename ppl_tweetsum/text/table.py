@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from ppl_tweetsum.text.annotate import ANNOTATIONS, annotate
-from ppl_tweetsum.text.grammar import LETTERS, letter, number_noun_phrases
+from ppl_tweetsum.text.grammar import LETTERS, letters, number_noun_phrases
 from ppl_tweetsum.text.languages import CHAT, is_foreign_stop_word
 from ppl_tweetsum.text.rows import distinct, expand
 from ppl_tweetsum.text.tokens import HANDLE, HASHTAG, PROSE, SPACE, tokenize
@@ -57,7 +57,7 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
             "space": tokens["space"].gather(row) & entries["case"].is_last_distinct().gather(entry),
         }
     )
-    noun_phrase = number_noun_phrases(rows["text"], entries.select(letter()).to_series().gather(entry))
+    noun_phrase = number_noun_phrases(rows["text"], letters(entries)[entry])
     return rows.with_columns(noun_phrase), entries.select(ENTRY_COLUMNS)
 
 
