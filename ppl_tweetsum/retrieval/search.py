@@ -1,0 +1,154 @@
+"""The search loop: match the queries, model the event, add what belongs, and repeat until it settles."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ppl_tweetsum import feedback
+from ppl_tweetsum.io import Account
+from ppl_tweetsum.retrieval.perplexity import perplexity_rounds
+from ppl_tweetsum.retrieval.queries import match_queries
+from ppl_tweetsum.retrieval.relevance import Ranking, Relevance
+from ppl_tweetsum.retrieval.stream import Stream, no_match
+from ppl_tweetsum.retrieval.suggestions import Suggestion, suggest_queries
+
+if TYPE_CHECKING:
+    from ppl_tweetsum.inference import Posterior
+
+ROUNDS = 50
+PAPER_ROUNDS = 2  # Each is a fit.
+
+
+class Round(NamedTuple):
+    """How many posts a round `added` to the event and `dropped` from it, and how many it left `selected`."""
+
+    added: int
+    dropped: int
+    selected: int
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """What a search found.
+
+    Attributes:
+        queries: As they were given. Without any, every post is the event's.
+        ranking: A row per post of `stream.posts`: `matched` by a query, `score` (higher is more relevant),
+            `selected` (matched, or a score above 0), and as `evidence` the words that got a post added.
+        rounds: What each round changed.
+        settled: Whether another round would have changed next to nothing.
+        account: What became of the rows that were read.
+    """
+
+    queries: tuple[str, ...]
+    stream: Stream = field(repr=False)
+    ranking: pl.DataFrame = field(repr=False)
+    rounds: tuple[Round, ...]
+    settled: bool
+    _fit: Callable[[np.ndarray], "Posterior"] = field(repr=False)
+    account: Account | None = field(default=None, repr=False)
+
+    @property
+    def posts(self) -> pl.DataFrame:
+        """Every ranked post in time order, with the columns of `ranking`."""
+        return self.stream.posts.with_columns(self.ranking)
+
+    @property
+    def event(self) -> pl.DataFrame:
+        """The selected posts, as they were read."""
+        return self.stream.posts.filter(self.ranking["selected"])
+
+    @property
+    def posterior(self) -> "Posterior":
+        """The topic model of `event`. It is fitted once, when first asked for."""
+        return self._fit(self.ranking["selected"].to_numpy())
+
+    @cached_property
+    def suggestions(self) -> tuple[Suggestion, ...]:
+        """Queries, made of the topics' words, for the selected posts that `queries` missed."""
+        if not self.counts["added"]:
+            return ()
+        matched, selected = (self.ranking[name].to_numpy() for name in ("matched", "selected"))
+        return suggest_queries(self.posterior, self.stream, matched, selected)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """Numbers of posts `matched`, `added` and `selected`, and of `rounds`."""
+        matched, selected = (int(self.ranking[name].sum()) for name in ("matched", "selected"))
+        return {
+            "matched": matched,
+            "added": selected - matched,
+            "selected": selected,
+            "rounds": len(self.rounds),
+        }
+
+
+def search_stream(
+    stream: Stream,
+    queries: Sequence[str],
+    fit_topics: Callable[[pl.DataFrame], "Posterior"],
+    *,
+    rounds: int | None = None,
+    paper: bool = False,
+) -> Search:
+    """Find the event's posts. With `rounds=0` the stream is ranked, but only the matches are selected.
+
+    The default rounds retrain `Relevance`, and leave the topics until they are wanted. With `paper`, each
+    round fits topics and ranks by their perplexity.
+    """
+    posts = stream.posts
+    fit = _remembering(fit_topics, posts)
+    if not queries:
+        everything = np.ones(len(posts), bool)
+        return Search((), stream, _table(everything, np.zeros(len(posts)), everything), (), True, fit)
+    matched = posts.select(match_queries(pl.col("text"), queries)).to_series().to_numpy()
+    if not matched.any():
+        raise no_match(queries, len(posts))
+    relevance = None if paper else Relevance(stream, matched)
+    rankings = relevance.rounds() if relevance else perplexity_rounds(posts, matched, fit)
+    if rounds is None:
+        rounds = PAPER_ROUNDS if paper else ROUNDS
+    last, selected, history = _expand(rankings, matched, rounds)
+    table = _table(matched, last.score, selected)
+    if relevance:
+        words = relevance.evidence(selected & ~matched)
+        table = table.with_row_index("post").update(words, on="post").drop("post")
+    return Search(tuple(queries), stream, table, history, last.settled, fit)
+
+
+def _expand(
+    rankings: Iterator[Ranking], matched: np.ndarray, rounds: int
+) -> tuple[Ranking, np.ndarray, tuple[Round, ...]]:
+    if not rounds:
+        return next(rankings), matched, ()
+    selected, history = matched, []
+    with feedback.progress("Searching", None) as advance:
+        for ranking in islice(rankings, rounds):
+            before, selected = selected, matched | (ranking.score > 0)
+            history.append(Round(*(int(x.sum()) for x in (selected & ~before, before & ~selected, selected))))
+            advance(1)
+            if ranking.settled:
+                break
+    return ranking, selected, tuple(history)
+
+
+def _table(matched: np.ndarray, score: np.ndarray, selected: np.ndarray) -> pl.DataFrame:
+    table = pl.DataFrame({"matched": matched, "score": score, "selected": selected})
+    return table.with_columns(evidence=pl.lit([], pl.List(pl.String)))
+
+
+def _remembering(
+    fit_topics: Callable[[pl.DataFrame], "Posterior"], posts: pl.DataFrame
+) -> Callable[[np.ndarray], "Posterior"]:
+    """Fit the posts that a mask selects, unless the last fit was of the same ones."""
+
+    @lru_cache(maxsize=1)
+    def fit(mask: bytes) -> "Posterior":
+        return fit_topics(posts.filter(np.frombuffer(mask, bool)))
+
+    return lambda selected: fit(selected.tobytes())

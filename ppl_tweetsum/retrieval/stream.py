@@ -1,0 +1,115 @@
+"""A stream in memory. Of a long one only the plausible posts stay, and a sample stands for the others."""
+
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ppl_tweetsum import feedback
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.retrieval.queries import match_queries
+from ppl_tweetsum.retrieval.words import hashtag_stems, search_words, tabulate_words
+
+MOST_RANKED = 400_000
+
+_TEXT = pl.col("text")
+_MATCHED = pl.col("_matched")
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`posts` are ranked. `passed_over` more were read, of which `sample` is a random part."""
+
+    posts: pl.DataFrame
+    sample: pl.DataFrame = field(default_factory=pl.DataFrame)
+    passed_over: int = 0
+
+    def with_sample(self) -> pl.DataFrame:
+        """`created_at` and `text` of the posts and then the sample, with how many each `stands_for`."""
+        parts = [self.posts.select("created_at", "text", stands_for=1.0)]
+        if len(self.sample):
+            weight = self.passed_over / len(self.sample)
+            parts.append(self.sample.select("created_at", "text", stands_for=weight))
+        return pl.concat(parts)
+
+
+def no_match(queries: Sequence[str], posts: int) -> InputError:
+    """The error for queries that find nothing."""
+    return InputError(
+        f"None of the {posts:,} posts matches {' or '.join(map(repr, queries))}. A post needs every term of "
+        'a query as a whole word: use fewer terms, or give alternatives, as in -q "flood|floods|flooding".'
+    )
+
+
+def gather_stream(
+    batches: Iterable[pl.DataFrame], queries: Sequence[str], limit: int = MOST_RANKED
+) -> Stream:
+    """All posts in time order or, of more than `limit`, the matches and about `limit` plausible others.
+
+    A post is plausible if it has a word that goes with the queries. Memory then grows with the number of
+    matches alone: the batches wait in a temporary folder until those words are known.
+    """
+    held: list[pl.DataFrame] = []
+    batches = iter(batches)
+    for batch in batches:
+        held.append(batch)
+        if sum(map(len, held)) > limit:
+            with tempfile.TemporaryDirectory(prefix="tweetsum-") as folder:
+                return _narrow(_park(chain(held, batches), queries, Path(folder)), queries, limit)
+    return Stream(_in_time_order(held))
+
+
+def _in_time_order(batches: list[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(batches, how="diagonal_relaxed").sort("created_at", maintain_order=True)
+
+
+def _park(batches: Iterable[pl.DataFrame], queries: Sequence[str], folder: Path) -> list[pl.LazyFrame]:
+    """Write each batch with who matches, and a random `_draw` per post by which samples are taken."""
+    parked = []
+    rng = np.random.default_rng(0)
+    with feedback.progress("Matching", None) as advance:
+        for number, batch in enumerate(batches):
+            path = folder / f"{number}.parquet"
+            marked = batch.with_columns(_matched=match_queries(_TEXT, queries), _draw=rng.random(len(batch)))
+            marked.write_parquet(path, compression="lz4")
+            parked.append(pl.scan_parquet(path, glob=False))
+            advance(len(batch))
+    return parked
+
+
+def _narrow(parked: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> Stream:
+    total = sum(batch.select(pl.len()).collect().item() for batch in parked)
+    rate = limit / 2 / total
+    sampled = pl.col("_draw") < rate
+    known = pl.concat(batch.filter(_MATCHED | sampled).select(_TEXT, _MATCHED).collect() for batch in parked)
+    if not known["_matched"].any():
+        raise no_match(queries, total)
+    stems = hashtag_stems(known.filter(_MATCHED)["text"])
+    markers = _markers(known, stems, rate, limit).implode()
+    plausible = _MATCHED | search_words(_TEXT, stems).list.eval(pl.element().is_in(markers)).list.any()
+    kept, sample = [], []
+    with feedback.progress("Looking for candidates", total) as advance:
+        for lazy in parked:
+            batch = lazy.collect()
+            keep = batch.select(plausible).to_series()
+            kept.append(batch.filter(keep).drop("_matched", "_draw"))
+            sample.append(batch.filter(~keep, sampled).select("created_at", "text"))
+            advance(len(batch))
+    posts = _in_time_order(kept)
+    return Stream(posts, pl.concat(sample), total - len(posts))
+
+
+def _markers(known: pl.DataFrame, stems: list[str], rate: float, limit: int) -> pl.Series:
+    """The words whose posts most often match: as many as bring in about `limit` posts that do not."""
+    has, vocabulary = tabulate_words(known["text"], stems)
+    matched = known["_matched"].to_numpy()
+    in_matches, in_sample = has[matched].sum(axis=0), has[~matched].sum(axis=0)
+    # Adding one keeps a word that the sample happens to lack from looking certain.
+    share = in_matches / (in_matches + (in_sample + 1) / rate)
+    best_share = np.sort((has[~matched] * share).max(axis=1).toarray())[::-1]
+    allowed = int(limit * rate)
+    return vocabulary.filter(share > (best_share[allowed] if allowed < len(best_share) else 0))

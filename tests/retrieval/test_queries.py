@@ -1,0 +1,71 @@
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ppl_tweetsum import InputError
+from ppl_tweetsum.retrieval import as_queries, match_queries
+
+
+def matches(text, *queries):
+    return pl.DataFrame({"text": [text]}).select(match_queries(pl.col("text"), queries)).item()
+
+
+@pytest.mark.parametrize(
+    ("query", "found", "missed"),
+    [
+        ("facebook|fb ipo", "IPO day for #FB!", "fbi ipo"),
+        ("facebook | fb ipo", "the fb ipo", "facebook"),
+        ("#flood", "Flood, again", "floods"),
+        ("flood", "#FLOOD", "#yycflood"),
+        ("c++", "I like C++.", "I like c"),
+        ("c#", "c# jobs", "c jobs"),
+        ("u.s.", "U.S. troops", "ups! troops"),
+        ("$aapl", "buy $AAPL", "buy aapl"),
+        ("(a)[b]*", "x (a)[b]* y", "ab"),
+        ("a\\d", "a\\d", "a1"),
+        ("o'hare", "Delays at O’Hare", "Delays at Ohare"),
+        ("o’hare", "Delays at O'Hare", "hare"),
+        ("“port maravel”", "Maravel's port", "port"),
+        ("straße", "STRASSE gesperrt", "strassen"),
+        ("σεισμός", "ΣΕΙΣΜΌΣ τώρα", "σεισμό"),
+        ("москва", "#МОСКВА сегодня", "москвабад"),
+        ("istanbul", "İSTANBUL", "istanbullu"),
+        ("café", "cafe\u0301 open", "cafés"),
+        ("caf", "caf.", "café"),
+        ("भूकंप", "नेपाल में भूकंप", "भूकंपों"),
+        ("地震", "東京で地震がありました", "東京"),
+        ("iphone", "新しいｉＰｈｏｎｅを買う", "iphones"),
+        ("iphone", "iPhone™", "myiphone"),
+        ("서울", "서울에서 지진", "부산"),
+        ("boston", "❤️Boston", "❤️"),
+        ("🔥", "fire🔥🔥", "fire"),
+        ("38", "at $38.", "at 380"),
+    ],
+)
+def test_a_term_is_a_whole_word_in_any_case(query, found, missed):
+    assert matches(found, query)
+    assert not matches(missed, query)
+
+
+WORDS = st.sampled_from(["ab", "abc", "b", "é", "ж", "42"])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.tuples(WORDS, st.sampled_from([" ", " #", ", ", "\n", "-"])), max_size=5),
+    st.lists(
+        st.lists(st.lists(WORDS, min_size=1, max_size=2), min_size=1, max_size=3), min_size=1, max_size=2
+    ),
+)
+def test_matching_agrees_with_sets_of_words(tokens, queries):
+    words = {word for word, _ in tokens}
+    expected = any(all(words & set(term) for term in query) for query in queries)
+    text = "".join(gap + word.upper() for word, gap in tokens)
+    assert matches(text, *(" ".join(map("|".join, query)) for query in queries)) == expected
+
+
+@pytest.mark.parametrize("query", ["", "  ", "#", "|", '""'])
+def test_a_query_without_a_keyword_is_refused(query):
+    with pytest.raises(InputError, match="no keyword"):
+        as_queries(["fine", query])
