@@ -1,4 +1,4 @@
-"""The options of every command that reads posts, written once."""
+"""The options that commands share, written once."""
 
 import functools
 import inspect
@@ -17,13 +17,19 @@ Files = Annotated[
         metavar="FILE", help="Files or folders of posts; - is standard input.", show_default=False
     ),
 ]
+SpacyModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="An installed spaCy pipeline, or its folder.")
+]
 
 _HELP = {
     "text_column": ("NAME", "The column that holds the text, if it has no usual name."),
     "time_column": ("NAME", "The column that holds the time, if it has no usual name."),
     "id_column": ("NAME", "The column that holds the id, if it has no usual name."),
     "date_format": ("FORMAT", "How times are written, as for strptime: '%d/%m/%Y %H:%M'."),
-    "timezone": ("ZONE", "The zone of times that name none, and of words like 'tomorrow': Europe/Paris."),
+    "timezone": (
+        "ZONE",
+        "The zone of times that name none, and of words like 'tomorrow': Europe/Paris. Else UTC.",
+    ),
     "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252: cp1251."),
     "since": ("TIME", "Keep posts from this time on: 2024-06-03 or 2024-06-03T09:00+02:00."),
     "until": ("TIME", "Keep posts before this time."),

@@ -48,10 +48,8 @@ def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Seri
     the rows of one file are all different posts, and its nth copy of a text is another file's nth.
     """
     text = pl.col("text")
-    prints = bodies.select(
-        start=text.str.head(30).hash(), whole=text.hash(), size=text.str.len_bytes()
-    ).collect()
-    rows = index.hstack(prints).with_columns(row=_ROW).filter(suspect)
+    prints = bodies.select(start=text.str.head(30).hash(), whole=text.hash(), size=text.str.len_bytes())
+    rows = index[suspect].hstack(prints.collect(engine="streaming")[suspect]).with_columns(row=suspect)
     rounded = index.group_by("_file").agg(rounded=_ROUNDED).filter("rounded")["_file"]
     vague = _ID.is_null() | pl.col("_file").is_in(rounded.implode())
     rows = rows.with_columns(
@@ -66,24 +64,27 @@ def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Seri
 
 
 def _sharing_ids(index: pl.DataFrame, among: pl.Expr) -> pl.Series:
-    """Which of these rows have the id of another of them."""
-    # Nearly always none has, which hashes show much faster than texts.
-    if index.select(_ID.hash().filter(among).n_unique() == among.sum()).item():
-        return pl.repeat(False, len(index), eager=True)
-    return index.select(among & pl.struct(_ID, among=among).is_duplicated()).to_series()
+    """The places of those of these rows that have the id of another."""
+    # Sorted hashes rule out nearly all rows, in a fraction of the time and memory that the texts would take.
+    hashes = index.select(_ID.hash().filter(among).sort()).to_series()
+    repeated = hashes.filter(hashes == hashes.shift())
+    rows = index.select("id", row=_ROW).filter(
+        index.select(among & _ID.hash().is_in(repeated.implode())).to_series()
+    )
+    return rows.filter(_ID.is_duplicated())["row"]
 
 
 def settle_ids(index: pl.DataFrame, bodies: pl.LazyFrame) -> pl.DataFrame:
     """Drop duplicates, then give each kept row an id of its own: its number if it has none, else `id#2`."""
     suspect = _sharing_ids(index, KEPT & (_ID.is_not_null() | (pl.col("_file").max() > 0)))
-    if suspect.any():
+    if len(suspect):
         index = _drop_duplicates(index, bodies, suspect)
     elif not index["id"].has_nulls():
         return index
     numbered = index["id"].is_null()
     index = index.with_columns(_ID.fill_null((_ROW + 1).cast(pl.String)))
     renamed = []
-    while len(rows := _sharing_ids(index, KEPT).arg_true()):
+    while len(rows := _sharing_ids(index, KEPT)):
         # An id from the file goes before a number of ours.
         rows = pl.concat([rows.filter(~numbered.gather(rows)), rows.filter(numbered.gather(rows))])
         copies = index[rows].select("id", row=rows, copy=_ROW.over("id") + 1).filter(pl.col("copy") > 1)

@@ -16,7 +16,7 @@ class ReadOptions:
     Attributes:
         text_column, time_column, id_column: Columns that have no usual name; `a.b` reaches into JSON.
         date_format: How times are written, as for `strptime`. Needed where day and month could be swapped.
-        timezone: The zone of times that name none, `since` and `until` among them.
+        timezone: The zone of times that name none, `since` and `until` among them. UTC if not given.
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         since, until: Keep the posts with since <= time < until.
         skip_bad_rows: Count unreadable rows and go on, instead of raising `InputError`.
@@ -26,7 +26,7 @@ class ReadOptions:
     time_column: str | None = None
     id_column: str | None = None
     date_format: str | None = None
-    timezone: str = "UTC"
+    timezone: str | None = None
     encoding: str | None = None
     since: str | date | None = None
     until: str | date | None = None
@@ -34,7 +34,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         try:
-            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "?")
+            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "UTC")
         except pl.exceptions.PolarsError:
             raise InputError(
                 f"--timezone {self.timezone!r} is unknown. Name one like Europe/Paris."

@@ -24,8 +24,9 @@ class Block(NamedTuple):
 
 
 def count_byte(data: bytes, byte: bytes) -> int:
-    """Several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+    """Several times as fast as `bytes.count`, in slices that stay in the processor's cache."""
+    array, step = np.frombuffer(data, np.uint8), 1 << 18
+    return sum(int(np.count_nonzero(array[at : at + step] == ord(byte))) for at in range(0, len(array), step))
 
 
 def check_document_size(size: int) -> None:

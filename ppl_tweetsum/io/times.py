@@ -33,6 +33,7 @@ _CLEAR_DATES = {
     "%d %B %y": r"^\d+ \D+ \d\d$",
 }
 _NUMERIC_DATE = r"^\d\d? \d\d? (\d\d|\d{4})$"
+_SLICE = 200_000
 _TWITTER_EPOCH_MS = 1_288_834_974_657
 
 
@@ -80,35 +81,42 @@ def _dates(days: pl.Series) -> pl.Series:
     return days.replace_strict(written, dates.scatter(numeric, _numeric_dates(words.gather(numeric))))
 
 
-def _written_times(raw: pl.Series, zone: str) -> pl.DataFrame:
-    """A clock and its zone, cut out of the text, and a date in what is left."""
-    text = raw.str.to_uppercase()
-    parts = (
-        text.str.extract_groups(_CLOCK)
-        .struct.unnest()
-        .with_columns(day=_dates(text.str.replace(_CLOCK, " ")))
-    )
+def _clocks(raw: pl.Series) -> pl.DataFrame:
+    """`seconds` since midnight, null if impossible; the `offset` of a named zone; the rest as `day`."""
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
 
-    half = pl.col("half")
+    half, sign = pl.col("half"), pl.col("sign")
     hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "P"))
-    seconds = 3600 * hour + 60 * number("minute") + number("second")
     offset = (3600 * number("zone_hour") + 60 * number("zone_minute")).cast(pl.Int32)
-    offset = pl.when(pl.col("sign") == "-").then(-offset).otherwise(offset)
     valid = (number("hour") < pl.when(half.is_null()).then(24).otherwise(13)) & (number("minute") < 60)
-    valid &= (number("second") < 61) & (offset.abs() <= 14 * 3600)
-    wall = pl.col("day").cast(pl.Datetime("us")) + pl.duration(
-        microseconds=(1e6 * seconds).round().cast(pl.Int64)
+    valid &= (number("second") < 61) & (offset <= 14 * 3600)
+    text = raw.str.to_uppercase()
+    return (
+        text.str.extract_groups(_CLOCK)
+        .struct.unnest()
+        .select(
+            seconds=pl.when(valid).then(3600 * hour + 60 * number("minute") + number("second")),
+            offset=pl.when(sign == "-")
+            .then(-offset)
+            .when(pl.coalesce(sign, "zone").is_not_null())
+            .then(offset),
+            day=text.str.replace(_CLOCK, " "),
+        )
     )
-    zoned = pl.col("zone").is_not_null() | pl.col("sign").is_not_null()
-    time = (
-        pl.when(zoned)
-        .then(_localize(wall - pl.duration(seconds=offset), "UTC"))
-        .otherwise(_localize(wall, zone))
+
+
+def _written_times(raw: pl.Series, zone: str) -> pl.DataFrame:
+    # In slices, because the parts of a clock take ten times the memory of the result.
+    parts = pl.concat(_clocks(raw.slice(start, _SLICE)) for start in range(0, len(raw) + 1, _SLICE))
+    offset = pl.col("offset")
+    microseconds = (1e6 * (pl.col("seconds") - offset.fill_null(0))).round().cast(pl.Int64)
+    wall = pl.col("day").cast(pl.Datetime("us")) + pl.duration(microseconds=microseconds)
+    return parts.with_columns(day=_dates(parts["day"])).select(
+        created_at=pl.when(offset.is_null()).then(_localize(wall, zone)).otherwise(_localize(wall, "UTC")),
+        utc_offset=pl.when(offset != 0).then(offset),
     )
-    return parts.select(created_at=pl.when(valid).then(time), utc_offset=pl.when(offset != 0).then(offset))
 
 
 def _numbers(raw: pl.Series, zone: str) -> pl.Series:
@@ -159,25 +167,23 @@ def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
     >>> parse_times(pl.Series(["3 June 2024, 9:05 pm +02:00"]), ReadOptions())["created_at"][0].isoformat()
     '2024-06-03T19:05:00+00:00'
     """
-    table = raw.to_frame("raw")
+    table, zone = raw.to_frame("raw"), options.timezone or "UTC"
     if isinstance(raw.dtype, pl.Datetime):
         times = table.select(
-            created_at=_RAW.cast(_UTC_TIME) if raw.dtype.time_zone else _localize(_RAW, options.timezone)
+            created_at=_RAW.cast(_UTC_TIME) if raw.dtype.time_zone else _localize(_RAW, zone)
         )
     elif options.date_format is None:
-        times = _recognize(raw, options.timezone)
+        times = _recognize(raw, zone)
     else:
         format = options.date_format.replace(".%f", "%.f")
         try:
-            times = table.select(_RAW.str.strip_chars()).select(
-                created_at=_formatted(format, options.timezone)
-            )
+            times = table.select(_RAW.str.strip_chars()).select(created_at=_formatted(format, zone))
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"--date-format {options.date_format!r} cannot be used: {cause}") from None
         # The format may be meant for another of the files.
         if _plausible(times["created_at"]).count() == 0 and raw.str.contains(r"^\d\d?[-/.]\d").not_().all():
-            times = _recognize(raw, options.timezone)
+            times = _recognize(raw, zone)
     return times.with_columns(_plausible(times["created_at"]))
 
 
