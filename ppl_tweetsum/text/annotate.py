@@ -19,19 +19,11 @@ ANNOTATIONS = ["tag", "pos", "lemma"]
 
 
 def runs_in_jax(nlp: "Language") -> bool:
-    """Whether the pipeline is built like spaCy's English ones with word vectors."""
-    if nlp.meta["lang"] != "en" or nlp.pipe_names != ["tok2vec", "tagger", "attribute_ruler", "lemmatizer"]:
-        return False
-    model = nlp.get_pipe_config("tok2vec")["model"]
-    embed, encode = model.get("embed", {}), model.get("encode", {})
+    """Whether this is one of the pipelines whose layers and rules the JAX path follows."""
     return (
-        embed.get("@architectures") == "spacy.MultiHashEmbed.v2"
-        and embed["include_static_vectors"]
-        and nlp.vocab.vectors.mode == "default"
-        and encode["@architectures"] == "spacy.MaxoutWindowEncoder.v2"
-        and encode["window_size"] == 1
-        and nlp.get_pipe_config("tagger")["model"]["tok2vec"]["@architectures"] == "spacy.Tok2VecListener.v1"
-        and component(nlp, "lemmatizer").mode == "rule"
+        f"{nlp.meta['lang']}_{nlp.meta['name']}" in ("en_core_web_md", "en_core_web_lg")
+        and nlp.meta["version"].startswith("3.8.")
+        and nlp.pipe_names == ["tok2vec", "tagger", "attribute_ruler", "lemmatizer"]
     )
 
 

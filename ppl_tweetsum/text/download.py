@@ -13,7 +13,7 @@ async def download(file: str, folder: str) -> str:
     from rattler.package_streaming import download_and_extract
 
     url = Channel("conda-forge").base_url + file
-    sha256, _ = await download_and_extract(Client(timeout=900), url, folder)  # type: ignore[arg-type]
+    sha256, _ = await download_and_extract(Client(timeout=300), url, folder)  # type: ignore[arg-type]
     return sha256.hex()
 
 

@@ -49,12 +49,13 @@ SCRIPTS = {
     "ta": r"\p{Tamil}",
 }
 
-CHAT = (
+_CHAT = (
     "rt mt via amp ht htt http https lol lmao lmfao omg wtf smh tbh idk haha hahaha pls plz bc "
     "u ur got gonna wanna gotta ima yall im ive hes shes "
     "youre youll youve theyre thats theres whats whos aint arent cant couldnt didnt doesnt dont "
     "hadnt hasnt havent isnt shouldnt wasnt werent wont wouldnt"
-).split()
+)
+CHAT = _CHAT.split()
 # These slip into posts of mixed or unclear language. Most other markers are also names: MIT, the EU, L.A.
 _STRAY = "de en el del que por una para pero como les et und der di che ang ng mga yung naman yang"
 # Counts are news, and CA is a state.

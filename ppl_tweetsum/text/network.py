@@ -18,7 +18,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int
 
-from ppl_tweetsum import feedback
+from ppl_tweetsum import feedback, runtime
 from ppl_tweetsum.text.pipelines import component
 
 if TYPE_CHECKING:
@@ -148,8 +148,7 @@ def _run(
     description: str,
 ) -> np.ndarray:
     """Apply the network to `inputs(rows)` for rows up to `length`, a block on each device at a time."""
-    chosen = jax.default_device.value
-    mesh = Mesh(jax.local_devices(backend=getattr(chosen, "platform", chosen)), "block")
+    mesh = Mesh(runtime.devices(), "block")
     network = jax.device_put(network, NamedSharding(mesh, PartitionSpec()))
     rows = (np.arange(mesh.size)[:, None] * BLOCK + np.arange(BLOCK + overlap)).ravel()
     starts = range(0, length, mesh.size * BLOCK)

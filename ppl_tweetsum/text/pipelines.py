@@ -18,7 +18,8 @@ DEFAULT = "en_core_web_md"
 RELEASE = f"{DEFAULT}-3.8.0"
 ARCHIVE = f"noarch/spacy-model-{RELEASE}-pyhd8ed1ab_0.conda"
 SHA256 = "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c"
-REMEDY = "Give --spacy-model the name or folder of a spaCy pipeline on this machine."
+DOWNLOAD = [sys.executable, "-P", str(Path(__file__).with_name("download.py"))]
+REMEDY = "give --spacy-model the name or folder of a spaCy pipeline on this machine."
 
 
 @cache
@@ -34,7 +35,9 @@ def load_pipeline(spacy_model: str | Path | None = None) -> "Language":
     try:
         return spacy.load(source, exclude=unused)
     except (OSError, ImportError, ValueError) as error:
-        raise InputError(f"Cannot load the spaCy pipeline {str(source)!r}: {error}\n{REMEDY}") from error
+        raise InputError(
+            f"Cannot load the spaCy pipeline {str(source)!r}: {error}\nInstall it, or {REMEDY}"
+        ) from error
 
 
 def component(nlp: "Language", name: str) -> Any:
@@ -43,28 +46,32 @@ def component(nlp: "Language", name: str) -> Any:
 
 
 def default_pipeline() -> str | Path:
+    """The installed package's name, or else the folder of the cached copy."""
     if find_spec(DEFAULT):
         return DEFAULT
     folder = runtime.cache_folder() / RELEASE
     if not folder.exists():
-        fetch(folder)
+        try:
+            _fetch(folder)
+        except OSError as error:
+            if not folder.exists():  # Otherwise a run that started at the same time got there first.
+                raise InputError(
+                    f"Cannot keep {DEFAULT} in {folder.parent} ({error.strerror}). "
+                    f"Set TWEETSUM_CACHE to a folder that can be written, or {REMEDY}"
+                ) from error
     return folder
 
 
-def fetch(folder: Path) -> None:
-    """Download the default pipeline beside `folder`, check its hash, and move it into place."""
+def _fetch(folder: Path) -> None:
+    """Download the default pipeline beside `folder`, check its hash, and move it into place in one step."""
     feedback.note(f"Fetching the spaCy pipeline {DEFAULT} (30 MB) from conda-forge, once, into {folder}.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        command = [sys.executable, "-P", str(Path(__file__).with_name("download.py")), ARCHIVE, scratch]
-        child = subprocess.run(command, capture_output=True, text=True, check=False)
+        child = subprocess.run([*DOWNLOAD, ARCHIVE, scratch], capture_output=True, text=True, check=False)
         if child.stdout.strip() != SHA256:
-            cause = child.stderr.strip().splitlines()[-1] if child.returncode else "its hash is wrong"
+            failure = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+            cause = failure if child.returncode else "the download has the wrong hash"
             raise InputError(
-                f"Cannot fetch {DEFAULT} from conda-forge ({cause}). Is the network up? {REMEDY}"
+                f"Cannot fetch {DEFAULT} from conda-forge ({cause}). Check the network, or {REMEDY}"
             )
-        try:
-            Path(scratch, "site-packages", DEFAULT, RELEASE).rename(folder)
-        except OSError:
-            if not folder.exists():  # Otherwise another run got there first.
-                raise
+        Path(scratch, "site-packages", DEFAULT, RELEASE).rename(folder)

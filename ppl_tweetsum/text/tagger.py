@@ -15,6 +15,9 @@ from ppl_tweetsum.text.words import all_words
 if TYPE_CHECKING:
     from spacy.language import Language
 
+# Texts tagged together share the work on their words; the bound is for memory.
+BATCH = 2**17
+
 
 class Tagger:
     """Tags texts with a spaCy pipeline, each distinct text once.
@@ -50,9 +53,9 @@ class Tagger:
         wanted = (
             texts.cast(pl.String).to_frame("source").with_row_index("text").filter(pl.col("source") != "")
         )
-        new = wanted.join(self._texts, "source", "anti", maintain_order="left")["source"]
-        if not new.is_empty():
-            self._remember(new.unique(maintain_order=True))
+        new = wanted.join(self._texts, "source", "anti", maintain_order="left")
+        for batch in new.unique("source", maintain_order=True).iter_slices(BATCH):
+            self._remember(batch["source"])
         known = wanted.join(self._texts.with_row_index(), "source", maintain_order="left")
         text, row = expand(known["index"].to_numpy(), self._rows["text"])
         rows = self._rows[row].with_columns(known["text"].gather(text))

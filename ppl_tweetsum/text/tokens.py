@@ -15,6 +15,8 @@ PROSE, HASHTAG, HANDLE, URL, SPACE = range(5)
 # spaCy's tokenizer takes quadratic time on a chunk; one longer than this stays a single token.
 LONGEST_CHUNK = 200
 ANY_HANDLE = "@user"
+# Python, and so spaCy, counts four control characters as white space too.
+_BLANK, _INK = r"[\s\x1c-\x1f]", r"[^\s\x1c-\x1f]"
 
 
 def tokenize(nlp: "Language", texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -24,12 +26,12 @@ def tokenize(nlp: "Language", texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFr
     `read` and the hash `norm`, together numbered as `form`. As in spaCy, white space other than one
     blank after a token is a token too.
     """
-    chunks = texts.str.extract_all(r"\S+ ?|\s+").to_frame("chunk").with_row_index("text")
+    chunks = texts.str.extract_all(f"{_INK}+ ?|{_BLANK}+").to_frame("chunk").with_row_index("text")
     chunks = chunks.explode("chunk").drop_nulls()
     first, spelling = distinct(chunks["chunk"])
     written = chunks["chunk"].gather(first)
-    is_spaced = written.str.contains(r"\S $")
-    types = _tokenize_segments(nlp, _segments(written.str.replace(r"(\S) $", "$1")))
+    is_spaced = written.str.contains(f"{_INK} $")
+    types = _tokenize_segments(nlp, _segments(written.str.replace(f"({_INK}) $", "$1")))
     chunk, type_ = expand(spelling, types["chunk"])
     space = is_spaced.gather(types["chunk"]) & types["chunk"].is_last_distinct()
     tokens = pl.DataFrame({"text": chunks["text"].gather(chunk), "type": type_, "space": space.gather(type_)})
@@ -39,15 +41,15 @@ def tokenize(nlp: "Language", texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFr
 def _segments(chunks: pl.Series) -> pl.DataFrame:
     """Cut chunks around links and mentions and before hashtags, which spaCy does not know."""
     chunk, segment = pl.col("written"), pl.col("segment")
-    cut = chunk.str.replace_all(f"{LINK}|{MENTION}", " $0 ").str.replace_all(r"#\p{L}", " $0")
-    kinds = {SPACE: r"^\s", URL: f"^{LINK}", HANDLE: f"^{MENTION}", HASHTAG: r"^#\p{L}"}
+    cut = chunk.str.replace_all(rf"({LINK}|{MENTION})|(#\p{{L}})", " $1 $2")
+    kinds = {SPACE: f"^{_BLANK}", URL: f"^{LINK}", HANDLE: f"^{MENTION}", HASHTAG: r"^#\p{L}"}
     kind = pl.coalesce(*(pl.when(segment.str.contains(rule)).then(k) for k, rule in kinds.items()), PROSE)
     return (
         chunks.to_frame("written")
         .with_row_index("chunk")
         .select(
             "chunk",
-            segment=pl.when(chunk.str.contains(r"^\s"))
+            segment=pl.when(chunk.str.contains(f"^{_BLANK}"))
             .then(pl.concat_list(chunk))
             .otherwise(cut.str.extract_all(r"\S+")),
         )
@@ -86,12 +88,9 @@ def _run_tokenizer(nlp: "Language", segments: pl.Series) -> pl.DataFrame:
     """The tokens of each segment, in order; `source` is the segment's place."""
     sources = segments.to_frame("segment").with_row_index("source")
     is_long = pl.col("segment").str.len_chars() > LONGEST_CHUNK
-    # Making a Doc costs more than tokenizing a word, so many segments share one.
-    docs = sources.group_by(pl.col("source") // 1000, maintain_order=True).agg(
-        pl.col("segment").str.head(LONGEST_CHUNK).str.join("\n") + "\n"
+    pieces = pl.from_numpy(
+        _hashes(nlp, segments.str.head(LONGEST_CHUNK).to_list()), ["orth", "norm"], orient="row"
     )
-    hashes = [nlp.tokenizer(text).to_array(["ORTH", "NORM"]) for text in docs["segment"]]
-    pieces = pl.from_numpy(np.concatenate(hashes), ["orth", "norm"], orient="row")
     first, form = distinct(pieces.hash_rows())
     spellings = pl.Series([nlp.vocab.strings[orth] for orth in pieces["orth"].gather(first)])
     is_break = pl.col("read") == "\n"
@@ -116,3 +115,15 @@ def _run_tokenizer(nlp: "Language", segments: pl.Series) -> pl.DataFrame:
             words=pl.when("has_words").then(words).otherwise([]),
         )
     )
+
+
+def _hashes(nlp: "Language", segments: list[str]) -> np.ndarray:
+    """ORTH and NORM of the segments' tokens, with a line break after each segment."""
+    from spacy.tokenizer import Tokenizer
+
+    # Making a Doc costs more than tokenizing a word, so many segments share one. That takes the
+    # rule-based tokenizer: those for Chinese and Japanese need not keep line breaks.
+    step = 1000 if isinstance(nlp.tokenizer, Tokenizer) else 1
+    docs = (nlp.tokenizer("\n".join(segments[i : i + step])) for i in range(0, len(segments), step))
+    line_break = np.full((1, 2), nlp.vocab.strings.add("\n"), np.uint64)
+    return np.concatenate([part for doc in docs for part in (doc.to_array(["ORTH", "NORM"]), line_break)])

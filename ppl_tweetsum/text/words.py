@@ -4,14 +4,15 @@ import polars as pl
 
 from ppl_tweetsum.text.languages import STOP_WORDS, is_foreign_stop_word, languages_of
 
-LINK = r"(?i:https?:/|www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/)\S*"
-MENTION = r"@[A-Za-z0-9_]+(?:(?:[.@-][A-Za-z0-9]+)*\.[a-z]{2,})?"  # With a domain on Bluesky and Mastodon.
+LINK = r"(?i:https?:/|(?-u:\b)www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/)\S*"
+# Names on Bluesky and Mastodon end in a domain.
+MENTION = r"@[A-Za-z0-9_]+(?:(?:@[A-Za-z0-9]+)?(?:[.-][A-Za-z0-9]+)*\.[a-z]{2,})?"
 REPOST = r"^(?:\s*(?:RT|MT) @\S+ ?)+"
 
 _LETTER = r"[\p{L}--\p{Han}--\p{scx=Hiragana}--\p{scx=Katakana}]"
 WORD = "|".join(
     [
-        r"\d+(?:st|nd|rd|th|(?:[.,:]\d+)*)",
+        r"\d+(?i:st|nd|rd|th|(?:[.,:]\d+)*)",
         r"(?i:[a-z]*n['’]t|(?:[a-z]\.){2,})",
         rf"{_LETTER}(?:{_LETTER}|[\p{{M}}\u200c\u200d--\ufe0f]|\d+(?:\.\d+)*)*",
         # Chinese and Japanese have no spaces. Most of their words are two ideographs or a run of katakana.

@@ -1,0 +1,60 @@
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.text import pipelines
+
+UNPACK = f"""
+import pathlib, sys
+folder = pathlib.Path(sys.argv[2], "site-packages", "{pipelines.DEFAULT}", "{pipelines.RELEASE}")
+folder.mkdir(parents=True)
+(folder / "meta.json").write_text("whole")
+"""
+SUCCEED = f"{UNPACK}print('{pipelines.SHA256}')"
+
+
+@pytest.fixture
+def download(monkeypatch, tmp_path):
+    """An empty cache, no installed pipeline, and a way to say what the child process does."""
+    monkeypatch.setenv("TWEETSUM_CACHE", str(tmp_path))
+    monkeypatch.setattr(pipelines, "find_spec", lambda name: None)
+    return lambda code: monkeypatch.setattr(pipelines, "DOWNLOAD", [sys.executable, "-c", code])
+
+
+def test_runs_that_start_together_share_one_copy_and_later_runs_fetch_nothing(download, tmp_path):
+    download(SUCCEED)
+    with ThreadPoolExecutor(3) as pool:
+        (folder,) = set(pool.map(lambda _: pipelines.default_pipeline(), range(3)))
+    assert list(tmp_path.iterdir()) == [folder]
+    download("raise SystemExit(1)")
+    assert (pipelines.default_pipeline() / "meta.json").read_text() == "whole"
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("raise OSError('no route')", "no route"),
+        (f"{UNPACK}print('0' * 64)", "wrong hash"),
+        (f"{UNPACK}sys.exit(9)", "exit status 9"),
+    ],
+)
+def test_a_failed_fetch_names_the_option_and_leaves_nothing(download, tmp_path, code, cause):
+    download(code)
+    with pytest.raises(InputError, match=f"{cause}.*--spacy-model"):
+        pipelines.default_pipeline()
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cache_that_cannot_be_written(download, monkeypatch, tmp_path):
+    download(SUCCEED)
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("TWEETSUM_CACHE", str(tmp_path / "file"))
+    with pytest.raises(InputError, match="TWEETSUM_CACHE"):
+        pipelines.default_pipeline()
+
+
+def test_an_unknown_pipeline_names_the_option():
+    with pytest.raises(InputError, match=r"(?s)'no_such_pipeline'.*--spacy-model"):
+        pipelines.load_pipeline("no_such_pipeline")
