@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 
 import polars as pl
 
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import PLATFORMS, Platform
 
@@ -73,13 +75,16 @@ def _time(names: Names) -> pl.Expr | None:
 
 def _plain_table(names: Names) -> Platform:
     details = {name: names.column(usual_names) for name, usual_names in _DETAILS.items()}
+    text = names.find(*_TEXT.split()) or "text"
+    # Collectors often fill full_text only where text is cut.
+    short_text = names.find("text") if text == names.find("full_text") else None
     # Our own table has had its entities undone once already.
     is_ours = {"id", "created_at", "text", "is_repost"} <= names.exact.keys()
     return Platform(
         marks=(),
         id=names.column(_ID),
         time=_time(names),
-        text=pl.col(names.find(*_TEXT.split()) or "text"),
+        text=pl.coalesce(text, short_text) if short_text else pl.col(text),
         markup="none" if is_ours else "entities",
         is_repost=names.flag(_REPOST),
         is_deleted=names.flag(_DELETED),
@@ -95,6 +100,11 @@ def _has(names: Names, part: pl.Expr | None) -> bool:
 
 def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
     """The mapping for a file with these columns or paths, with the user's choices put in."""
+    columns = list(islice(columns, limits.COLUMNS + 1))
+    if len(columns) > limits.COLUMNS:
+        raise InputError(
+            f"it is over the limit of {limits.COLUMNS:,} columns or keys. Remove those you do not need."
+        )
     names = Names(columns)
     chosen: dict = {}
     for part in ("text", "time", "id"):

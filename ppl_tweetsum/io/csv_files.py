@@ -59,6 +59,7 @@ def _parse_quickly(block: Block, dialect: _Dialect, names: list[str]) -> pl.Data
         separator=dialect.separator,
         quote_char='"' if dialect.quoted else None,
         schema=dict.fromkeys(names, pl.String),
+        missing_columns="insert",
     )
     line = block.lines.start + pl.int_range(pl.len())
     if len(table) != len(block.lines):
@@ -85,11 +86,9 @@ def _parse_carefully(
         try:
             cells = [cell.strip() or None for cell in next(reader)]
             if any(cells[len(names) :]):
-                cause = (
-                    f"it has {len(cells)} cells, but the header has {len(names)}; a text may lack its quotes"
-                )
+                cause = f"it has {len(cells)} cells, not {len(names)}; a text may lack its quotes"
                 origin.reject(block.lines[start], cause)
-            else:
+            elif any(cells):
                 rows.append([*islice(chain(cells, [None] * len(names)), len(names)), block.lines[start]])
             start = end
         except (csv.Error, UnicodeDecodeError) as error:
@@ -107,9 +106,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return "it is not UTF-8; if the file has another encoding, name it with --encoding"
     if "field limit" in str(error):
-        return (
-            f"a cell is over the limit of {csv.field_size_limit():,} characters, or a quote is never closed"
-        )
+        return f"a cell has over {csv.field_size_limit():,} characters, or a quote is never closed"
     return f"a quote is not closed, or one inside a text is not doubled ({error})"
 
 
@@ -133,7 +130,8 @@ def read_separated(blocks: Iterator[Block], options: ReadOptions, origin: Origin
     for block in chain([body], blocks):
         block = Block(rest.data + block.data, range(block.lines.start - len(rest.lines), block.lines.stop))
         table = None
-        if not dialect.padded:
+        # Polars fills up empty lines, which under a wide header could take any amount of memory.
+        if not dialect.padded and len(block.lines) * len(names) < 4 * len(block.data):
             with suppress(pl.exceptions.PolarsError):
                 whole, rest = _whole_rows(block)
                 table = _parse_quickly(whole, dialect, names)
@@ -141,6 +139,5 @@ def read_separated(blocks: Iterator[Block], options: ReadOptions, origin: Origin
             table, rest = _parse_carefully(block, dialect, names, origin, final=False)
         yield Piece(without_empty_rows(table), platform)
     if rest.data:
-        yield Piece(
-            without_empty_rows(_parse_carefully(rest, dialect, names, origin, final=True)[0]), platform
-        )
+        table, _ = _parse_carefully(rest, dialect, names, origin, final=True)
+        yield Piece(without_empty_rows(table), platform)

@@ -1,7 +1,8 @@
 """Which rows are the same post, which are withdrawn, and which borrow their text from another.
 
 These questions span files. They are put to the index, a narrow frame with a row for every record, and
-reach into the bodies (texts and other columns, lazily, in the same order) only for the few rows concerned.
+reach into the bodies (texts and other columns, lazily, in the same order) only if the index
+cannot answer.
 """
 
 import polars as pl
@@ -57,9 +58,8 @@ def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Seri
     )
     same = ["id", "minute", "start"]
     rows = rows.with_columns(copy=pl.when(vague).then(_ROW.over("_file", *same)).otherwise(0))
-    later = rows.sort("size", descending=True, maintain_order=True).filter(
-        ~pl.struct(*same, "copy").is_first_distinct()
-    )
+    fullest_first = rows.sort("size", descending=True, maintain_order=True)
+    later = fullest_first.filter(~pl.struct(*same, "copy").is_first_distinct())
     return index.with_columns(drop_as("duplicates", _ROW.is_in(later["row"].implode())))
 
 
@@ -68,10 +68,8 @@ def _sharing_ids(index: pl.DataFrame, among: pl.Expr) -> pl.Series:
     # Sorted hashes rule out nearly all rows, in a fraction of the time and memory that the texts would take.
     hashes = index.select(_ID.hash().filter(among).sort()).to_series()
     repeated = hashes.filter(hashes == hashes.shift())
-    rows = index.select("id", row=_ROW).filter(
-        index.select(among & _ID.hash().is_in(repeated.implode())).to_series()
-    )
-    return rows.filter(_ID.is_duplicated())["row"]
+    rows = index.select(pl.arg_where(among & _ID.hash().is_in(repeated.implode()))).to_series()
+    return rows.filter(index["id"].gather(rows).is_duplicated())
 
 
 def settle_ids(index: pl.DataFrame, bodies: pl.LazyFrame) -> pl.DataFrame:

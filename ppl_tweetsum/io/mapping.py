@@ -54,11 +54,13 @@ def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
 
 
 def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
-    """Text, a list of texts if the path says so, or a time; nulls for anything else."""
+    """Text, a list of texts if the path says so, or a time; null for what is empty or anything else."""
     dtype = pl.List(pl.String) if "[]" in path else pl.String()
     if value is None or value.dtype.is_nested() != dtype.is_nested():
         return pl.Series(path, dtype=dtype).extend_constant(None, length)
-    if value.dtype.is_float():
+    if value.dtype == pl.String and (empty := value.str.len_bytes() == 0).any():
+        value = value.set(empty.fill_null(False), None)
+    elif value.dtype.is_float():
         value = value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     try:
         return (value if value.dtype == pl.Datetime else value.cast(dtype)).alias(path)
@@ -149,7 +151,8 @@ def map_piece(piece: Piece) -> pl.DataFrame:
         },
     )
 
-    absent = [name for name in ("id", "text") if name not in rows]
+    needed = ("id", "text", "_key") if "_borrows" in rows else ("id", "text")
+    absent = [name for name in needed if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
 
     def flag(name: str) -> pl.Expr:

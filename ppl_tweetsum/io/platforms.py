@@ -65,7 +65,13 @@ def _opening(text: pl.Expr) -> pl.Expr:
 
 _V1_ID = coalesce("id_str", "id")
 TWITTER_V1 = Platform(
-    marks=("user.screen_name", "retweeted_status", "extended_tweet", "delete.status", "limit.track"),
+    marks=(
+        "user.screen_name",
+        "retweeted_status.id_str",
+        "extended_tweet.full_text",
+        "delete.status",
+        "limit.track",
+    ),
     id=_V1_ID,
     time=coalesce("created_at", "timestamp_ms"),
     text=_first(("retweeted_status.", ""), "extended_tweet.full_text", "full_text", "text"),
@@ -105,7 +111,7 @@ TWARC_CSV = replace(
     TWITTER_V2,
     marks=("referenced_tweets.retweeted.id",),
     text=coalesce("note_tweet.text", "text").str.replace_all(r"\\n", "\n"),
-    is_repost=col("referenced_tweets.retweeted.id") != "",
+    is_repost=col("referenced_tweets.retweeted.id").is_not_null(),
     borrows=None,
 )
 
@@ -266,7 +272,7 @@ BRANDWATCH = Platform(
 )
 MELTWATER = Platform(
     marks=("Hit Sentence",),
-    id=coalesce(col("Tweet Id").str.strip_chars('"'), "url"),
+    id=coalesce(col("Tweet Id").str.extract(r'([^"]+)'), "url"),
     time=col("Date"),
     text=coalesce("Hit Sentence", "Opening Text", "Headline"),
     details={"url": col("url"), "author": col("Influencer"), "lang": col("Language")},

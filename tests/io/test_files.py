@@ -73,6 +73,12 @@ SAVED = {
     "windows-1252": as_csv().encode("cp1252"),
     "title rows": 'sep=,\nPosts, by "date\n\n' + as_csv(),
     "empty rows": as_csv([ROWS[0], [], ["  "], ["", "", "", ""], *ROWS[1:], []]),
+    "an empty first row": as_csv([[], *ROWS]),
+    "full text where it is longer": as_csv(
+        [[*row[:2], "cut", *row[2:]] for row in ROWS[:2]] + [[*ROWS[2][:3], "", ROWS[2][3]]],
+        ["id", "date", "text", "full_text", "views"],
+        quoting=csv.QUOTE_ALL,
+    ),
     "other names": as_csv(header=["Tweet ID", " TIMESTAMP ", "Message", "views"]),
     "no last line end": as_csv().rstrip(),
     "decomposed accents": as_csv().replace("é", "e\u0301"),
@@ -125,6 +131,10 @@ def test_a_folder_reads_its_tables_and_says_what_it_left(tmp_path, caplog):
     posts, account = load_posts(tmp_path)
     assert (posts.rows(), account) == (POSTS, Account(read=4, duplicates=1, kept=3))
     assert "README.md" in caplog.text
+
+
+def test_a_short_first_row_does_not_shorten_the_others(save):
+    assert read_posts(save(as_csv([ROWS[0][:3], *ROWS[1:]])))["views"].to_list() == [None, 40, 500]
 
 
 def test_tabs_without_quoting_keep_their_quotation_marks(save):
@@ -204,6 +214,7 @@ def test_a_capture_cut_within_a_character_gets_a_note(save, caplog):
         (as_csv([]), "no posts"),
         ("when;what\n1;2\n", "columns found are: when, what. Name it with --text-column"),
         ('{"text": "a", "sent": 1}\n', "columns found are: text, sent. Name it with --time-column"),
+        ("date,text" + "," * 20_000, "limit of 20,000 columns"),
         ("date,text\n2024-06-03,\n", "every post is empty"),
         (json.dumps(as_objects())[:-20], "cut off"),
         (gzip.compress(as_csv().encode())[:-12], "damaged or cut off"),

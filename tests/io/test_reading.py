@@ -68,6 +68,16 @@ def test_reposts_and_deleted_posts_in_a_plain_table():
     ]
 
 
+def test_a_flattened_export_is_mapped_like_the_nested_one():
+    original = {"retweeted_status.id_str": ["7", ""], "retweeted_status.text": ["all of it", ""]}
+    posts = (
+        table(["8", "9"], ["RT @desk: all…", "own"])
+        .rename({"date": "created_at"})
+        .hstack(pl.DataFrame(original))
+    )
+    assert read_posts(posts).select("text", "is_repost").rows() == [("all of it", True), ("own", False)]
+
+
 def test_a_flag_that_only_a_late_record_has(tmp_path):
     records = [{"date": "2024-06-03", "text": "a"}] * 1500 + [
         {"date": "2024-06-03", "text": "b", "deleted": True}
