@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import html
-import json
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
@@ -56,7 +55,7 @@ def _evidence(summary: Summary, line: Line) -> str:
     return f"{', '.join(parts)} | {summary.label(line)} | id {line.id}"
 
 
-def _wrapped(text: str, margin: str) -> str:
+def wrapped(text: str, margin: str) -> str:
     # Links and ids are never broken, so that they can be clicked and copied.
     return textwrap.fill(
         output.terminal_text(text) or "(no text)",
@@ -73,10 +72,10 @@ def as_text(summary: Summary, related: int) -> str:
     for day, lines in _days(summary):
         rows += ["", day]
         for line in lines:
-            rows += ["", _wrapped(line.text, f"{line.created_at:%H:%M}  ")]
-            rows.append(_wrapped(_evidence(summary, line), "       > "))
+            rows += ["", wrapped(line.text, f"{line.created_at:%H:%M}  ")]
+            rows.append(wrapped(_evidence(summary, line), "       > "))
             rows += [
-                _wrapped(f"{_time_beside(post.created_at, line)} {post.text}", "       + ")
+                wrapped(f"{_time_beside(post.created_at, line)} {post.text}", "       + ")
                 for post in line.related[:related]
             ]
     return "\n".join(rows) + "\n"
@@ -107,7 +106,7 @@ def as_html(summary: Summary) -> str:
 
 
 def as_json(summary: Summary, related: int) -> str:
-    return json.dumps(summary.to_dict(related), default=output.iso_time, ensure_ascii=False, indent=2) + "\n"
+    return output.json_text(summary.to_dict(related))
 
 
 def as_csv(summary: Summary, related: int) -> str:

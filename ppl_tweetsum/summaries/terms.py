@@ -49,6 +49,14 @@ class Terms:
         return incidence(self.document, self.term, self.num_documents)
 
     @cached_property
+    def pairs(self) -> sparse.csr_array:
+        """[document, pair]: 1 where the document has the pair of terms one after the other."""
+        within = self.document[1:] == self.document[:-1]
+        codes = self.term[:-1].astype(np.int64) * self.words.shape[1] + self.term[1:]
+        pair = np.unique(codes[within], return_inverse=True)[1]
+        return incidence(self.document[1:][within], pair, self.num_documents)
+
+    @cached_property
     def vectors(self) -> sparse.csr_array:
         """[document, term]: rows of unit length, each term weighted by its inverse document frequency."""
         return unit_rows(
