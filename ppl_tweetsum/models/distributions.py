@@ -83,7 +83,9 @@ class PhraseWords(Distribution):
 
     @constraints.dependent_property(is_discrete=True, event_dim=1)
     def support(self) -> constraints.Constraint:
-        return constraints.independent(constraints.integer_interval(NO_WORD, self.topic_words.shape[1] - 1), 1)
+        return constraints.independent(
+            constraints.integer_interval(NO_WORD, self.topic_words.shape[1] - 1), 1
+        )
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
         cumulative = jnp.cumsum(self.topic_words, axis=1)

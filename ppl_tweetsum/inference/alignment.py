@@ -1,0 +1,41 @@
+"""Topics have no order of their own, so two draws or fits must be matched before they are compared."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+MATCHED_WORDS = 2000
+"""Topics are matched on this many of the commonest words."""
+
+
+def similarity(first: np.ndarray, second: np.ndarray) -> NDArray[np.float64]:
+    """[topic, topic] Bhattacharyya coefficients of two [topic, word] tables: 1 is the same, 0 disjoint."""
+    return np.sqrt(first) @ np.sqrt(second).T
+
+
+def match_topics(
+    reference: np.ndarray, topic_words: np.ndarray, kinds: np.ndarray | None = None
+) -> NDArray[np.intp]:
+    """The order that makes `topic_words[order]` most like `reference`. Only topics of one kind may swap."""
+    scores = similarity(reference[:, :MATCHED_WORDS], topic_words[:, :MATCHED_WORDS])
+    if kinds is not None:
+        scores[kinds[:, None] != kinds] = -np.inf
+    return linear_sum_assignment(scores, maximize=True)[1]
+
+
+def topic_kinds(word_prior: np.ndarray) -> NDArray[np.intp]:
+    """A number for each topic, the same for those that have the same prior."""
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in word_prior])
+
+
+def reorder(
+    sites: Mapping[str, np.ndarray], topic_axes: Mapping[str, int | None], order: np.ndarray
+) -> dict[str, np.ndarray]:
+    """One draw of the sites, with its topics in the given order."""
+    return {
+        name: value if (axis := topic_axes[name]) is None else np.take(value, order, axis)
+        for name, value in sites.items()
+    }

@@ -1,0 +1,42 @@
+"""What lets one compiled program serve many corpora: rounded sizes, and functions compared by content."""
+
+from collections.abc import Callable
+from functools import partial
+from hashlib import sha256
+from typing import Any
+
+import jax
+
+SMALLEST = 4096
+
+
+def bucket(size: int, smallest: int = SMALLEST) -> int:
+    """`size` rounded up: to a power of two while padding is cheap, then to a sixteenth of one."""
+    power = 1 << (max(size, smallest) - 1).bit_length()
+    return power if power <= 16 * smallest else -(-size * 16 // power) * power // 16
+
+
+class Staged:
+    """A function that equals any other that compiles to the same code for arguments like `examples`.
+
+    A model's pieces are closures over a corpus. As static arguments they would never match; like this,
+    refitting a model compiles nothing, and editing one always does.
+    """
+
+    def __init__(self, function: Callable[..., Any], *examples: Any) -> None:
+        self.jitted = jax.jit(function, keep_unused=True)
+        self._fingerprint = sha256(self.jitted.lower(*examples).as_text().encode()).digest()
+
+    def __call__(self, *arguments: Any) -> Any:
+        return _call(self, *arguments)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Staged) and self._fingerprint == other._fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self._fingerprint)
+
+
+@partial(jax.jit, static_argnums=0, inline=True)
+def _call(staged: Staged, *arguments: Any) -> Any:
+    return staged.jitted(*arguments)

@@ -1,0 +1,112 @@
+"""The words of the corpus, arranged so that a scan meets almost no padding.
+
+Each device sorts its slots by phrase length and cuts them into tiles as wide as its lanes. A tile takes
+one row of words for each place in its longest phrase.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ppl_tweetsum.corpus.phrases import LONGEST, NO_WORD
+from ppl_tweetsum.inference.staging import bucket
+
+LONGEST_PHRASE = max(LONGEST.values())
+
+
+class Tiles(NamedTuple):
+    slot: Any
+    """[tile, lane] which of the device's slots, flattened, stands here."""
+    position: Any
+    """[step, lane] the inverse: where each slot stands among the device's tiles, flattened."""
+    length: Any
+    """[tile, lane]"""
+    words: Any
+    """[row, lane] The last word of the padded vocabulary marks an empty place."""
+    entries: Any
+    """[row, lane] The same words as entries of the lexicon."""
+
+
+class Lexicon(NamedTuple):
+    """What all devices share.
+
+    A word's collapsed probability depends on its copies in the same phrase. So the entries are the words
+    themselves, followed by one for each (word, copies before it, copies in all) that some phrase needs.
+    """
+
+    word: Any
+    copies_before: Any
+    copies: Any
+    prior: Any
+    """[word, topic] The empty word has 1, so that its logarithm adds nothing."""
+    prior_total: Any
+    """[topic]"""
+    row_tile: Any
+    row_place: Any
+
+
+def tile_words(
+    words: np.ndarray, length: np.ndarray, prior: np.ndarray, num_devices: int, smallest: int
+) -> tuple[Tiles, Lexicon]:
+    """Tile [step, lane, place] `words` of [step, lane] `length`, for a [topic, word] `prior`."""
+    num_steps, num_lanes, widest = words.shape
+    width = num_lanes // num_devices
+
+    def by_device(array: np.ndarray) -> np.ndarray:
+        return array.reshape(-1, num_devices, width).swapaxes(0, 1).reshape(num_devices, -1)
+
+    def by_lane(array: np.ndarray) -> np.ndarray:
+        return array.reshape(num_devices, -1, width).swapaxes(0, 1).reshape(-1, num_lanes).astype(np.int32)
+
+    order = np.argsort(by_device(length).astype(np.uint8), axis=1, kind="stable")
+    slots = by_lane(np.take_along_axis(by_device(np.arange(length.size)), order, axis=1))
+    tile_length = length.ravel()[slots]
+    row_tile, row_place = np.nonzero(np.arange(widest) < tile_length.max(axis=1)[:, None])
+    num_rows = bucket(max(len(row_tile), min(widest, 8) * smallest // num_lanes), 1)
+
+    num_words = bucket(prior.shape[1] + 1, 2 * smallest)
+    entries, repeats = _number_repeats(words.reshape(-1, widest), num_words)
+
+    def rows_of(table: np.ndarray) -> np.ndarray:
+        rows = np.full((num_rows, num_lanes), num_words - 1, np.int32)
+        present = row_place[:, None] < tile_length[row_tile]
+        np.copyto(rows[: len(row_tile)], table[slots[row_tile], row_place[:, None]], where=present)
+        return rows
+
+    plain = np.stack([np.arange(num_words), np.zeros(num_words), np.ones(num_words)])
+    unused = bucket(repeats.shape[1], smallest // 4 + 1) - repeats.shape[1]
+    word, before, copies = np.hstack([plain, np.pad(repeats, [(0, 0), (0, unused)])])
+    padded_prior = np.ones((num_words, len(prior)), np.float32)
+    padded_prior[: prior.shape[1]] = prior.T
+    tiles = Tiles(
+        slot=by_lane(order),
+        position=by_lane(np.argsort(order, axis=1)),
+        length=tile_length.astype(np.int32),
+        words=rows_of(words.reshape(-1, widest)),
+        entries=rows_of(entries),
+    )
+    lexicon = Lexicon(
+        word=word.astype(np.int32),
+        copies_before=before.astype(np.float32),
+        copies=copies.astype(np.float32),
+        prior=padded_prior,
+        prior_total=prior.sum(axis=1).astype(np.float32),
+        row_tile=np.pad(row_tile, (0, num_rows - len(row_tile))).astype(np.int32),
+        row_place=np.pad(row_place, (0, num_rows - len(row_tile))).astype(np.float32),
+    )
+    return tiles, lexicon
+
+
+def _number_repeats(words: np.ndarray, num_words: int) -> tuple[np.ndarray, np.ndarray]:
+    """[phrase, place] entries, and the [3, entry] word, copies before and copies of those for repeats."""
+    ordered = np.sort(words, axis=1)
+    affected = np.flatnonzero(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_WORD)).any(axis=1))
+    same = words[affected, :, None] == words[affected, None, :]
+    before, copies = np.tril(same, -1).sum(axis=2), same.sum(axis=2)
+    phrase, place = np.nonzero((copies > 1) & (words[affected] != NO_WORD))
+    shape = num_words, LONGEST_PHRASE, LONGEST_PHRASE + 1
+    triples = words[affected[phrase], place], before[phrase, place], copies[phrase, place]
+    distinct, entry = np.unique(np.ravel_multi_index(triples, shape), return_inverse=True)
+    entries = words.copy()
+    entries[affected[phrase], place] = num_words + entry
+    return entries, np.stack(np.unravel_index(distinct, shape))

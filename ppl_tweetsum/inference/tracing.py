@@ -1,0 +1,88 @@
+"""Running a model function with chosen values, and reading densities off its trace."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import jax.numpy as jnp
+import numpyro
+from jax import Array
+from numpyro import handlers
+from numpyro.distributions import ExpandedDistribution, Independent, biject_to
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.models import DecayingTopics
+
+Site = Mapping[str, Any]
+Trace = Mapping[str, Site]
+Values = Mapping[str, Array]
+PHRASE_PLATE = "phrase"
+
+
+@dataclass(frozen=True, eq=False)
+class BoundModel:
+    """A model function with every argument but the corpus."""
+
+    function: Callable[..., Any]
+    num_topics: int
+    options: Mapping[str, Any]
+
+    def __call__(self, corpus: Corpus) -> Any:
+        return self.function(corpus, self.num_topics, **self.options)
+
+    def run(self, corpus: Corpus, fill: Callable[[Site], Any]) -> Trace:
+        """The trace in which each latent site has the value `fill(site)`, and is marked `latent`."""
+
+        def fill_latent(site: dict[str, Any]) -> Any:
+            site["latent"] = site["type"] == "sample" and site["value"] is None
+            return fill(site) if site["latent"] else None
+
+        with handlers.block(), numpyro.validation_enabled(False):
+            return handlers.trace(handlers.substitute(self, substitute_fn=fill_latent)).get_trace(corpus)
+
+    def run_at(self, corpus: Corpus, values: Values, assignment: Array | None = None) -> Trace:
+        """The trace at the given values, with placeholders for the latent sites that have none."""
+
+        def fill(site: Site) -> Array:
+            if assignment is not None and isinstance(site["fn"], DecayingTopics):
+                return assignment
+            return values[site["name"]] if site["name"] in values else placeholder(site)
+
+        return self.run(corpus, fill)
+
+
+def placeholder(site: Site) -> Array:
+    """A value of the right shape and type, for a site on which the result does not depend."""
+    return jnp.zeros(site_shape(site), int if site["fn"].support.is_discrete else float)
+
+
+def site_shape(site: Site) -> tuple[int, ...]:
+    return site["fn"].shape(site["kwargs"].get("sample_shape", ()))
+
+
+def unconstrained_shape(site: Site) -> tuple[int, ...]:
+    return biject_to(site["fn"].support).inverse_shape(site_shape(site))
+
+
+def base_distribution(site: Site) -> Any:
+    """The site's distribution without the wrappers that plates and `to_event` put around it."""
+    distribution = site["fn"]
+    while isinstance(distribution, ExpandedDistribution | Independent):
+        distribution = distribution.base_dist
+    return distribution
+
+
+def plate_dim(site: Site, plate: str) -> int | None:
+    return next((frame.dim for frame in site["cond_indep_stack"] if frame.name == plate), None)
+
+
+def log_density(site: Site) -> Array:
+    with numpyro.validation_enabled(False):
+        density = site["fn"].log_prob(site["value"])
+    return density if site["scale"] is None else site["scale"] * density
+
+
+def phrase_log_density(site: Site, num_phrases: int) -> Array:
+    """[phrase] the log density of a site in the phrase plate, summed over its other plates."""
+    by_phrase = jnp.moveaxis(log_density(site), plate_dim(site, PHRASE_PLATE) or -1, 0)
+    return jnp.broadcast_to(by_phrase.reshape(len(by_phrase), -1).sum(1), num_phrases)
