@@ -1,0 +1,83 @@
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+import pytest
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.data import DEMO_POSTS
+from ppl_tweetsum.io import read_posts
+from ppl_tweetsum.summaries.eventgraph import MOST_NODES_PER_DOCUMENT, EventGraph
+from ppl_tweetsum.summaries.eventrank import summarize_eventrank
+from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
+
+STORIES = {
+    "Siemens": "Lisbon hired Siemens and signed a deal",
+    "Madonna": "Madonna sang at a concert in Lisbon",
+    "Benfica": "Benfica defeated Porto in Lisbon",
+}
+ASIDES = [
+    "says my old aunt",
+    "big surprise, honestly",
+    "what a strange week, folks",
+    "full story, more pictures",
+]
+
+
+def corpus_of(texts):
+    times = pl.int_range(len(texts), eager=True) + 1_600_000_000
+    return Corpus.from_posts(read_posts(pl.DataFrame({"created_at": times, "text": texts})))
+
+
+def told(*names):
+    return corpus_of([f"{STORIES[name]}, {aside}" for aside in ASIDES for name in names])
+
+
+def test_edges_count_the_posts_that_mention_both():
+    graph = EventGraph.of(corpus_of(["Obama visited Berlin", "Obama visited Berlin", "Obama praised Berlin"]))
+    names = graph.nodes["name"]
+    edges = {
+        (names[int(u)], names[int(v)]): weight for (u, v), weight in graph.edges.todok().items() if u < v
+    }
+    assert edges == {
+        ("Berlin", "Obama"): 3,
+        ("Berlin", "visit"): 2,
+        ("Obama", "visit"): 2,
+        ("Berlin", "praise"): 1,
+        ("Obama", "praise"): 1,
+    }
+
+
+def test_each_story_gets_a_line_and_the_shared_entity_no_partition():
+    summary = summarize_eventrank(told(*STORIES))
+    assert sorted(name for line in summary.lines for name in STORIES if name in line.text) == sorted(STORIES)
+    assert len({line.aspect for line in summary.lines}) == 3
+    nodes = summary.evidence.nodes
+    assert nodes.sort("score").select("name", "partition").row(-1) == ("Lisbon", -1)
+
+
+@pytest.mark.parametrize("summarize", [summarize_eventrank, summarize_sumbasic])
+def test_flexible_length_follows_the_number_of_stories(summarize):
+    assert len(summarize(told("Madonna"), "auto").lines) == 1
+    assert len(summarize(told(*STORIES), "auto").lines) == 3
+
+
+def test_a_fixed_length_is_met_without_repeats():
+    corpus = Corpus.from_posts(read_posts(DEMO_POSTS))
+    lines = summarize_eventrank(corpus, 12).lines
+    words = [set(corpus.word_counts[[line.document]].indices) for line in lines]
+    assert len(lines) == 12
+    assert max(len(a & b) / len(a | b) for a, b in combinations(words, 2)) < 0.5
+
+
+@pytest.mark.parametrize("summarize", [summarize_eventrank, summarize_sumbasic])
+@pytest.mark.parametrize("k", [3, "auto"])
+@pytest.mark.parametrize(("texts", "expected"), [(["red apples", "the"], ["red apples"]), (["🙂", ""], [])])
+def test_posts_without_a_graph_still_give_what_they_can(summarize, k, texts, expected):
+    assert [line.text for line in summarize(corpus_of(texts), k).lines] == expected
+
+
+def test_a_very_long_post_adds_a_bounded_number_of_edges():
+    names = ["Zar" + "".join(letters) for letters in combinations("bcdfgklmnp", 3)]
+    graph = EventGraph.of(corpus_of([" ".join(f"We met {name} there." for name in names)]))
+    assert np.shape(graph.edges) == (MOST_NODES_PER_DOCUMENT, MOST_NODES_PER_DOCUMENT)
