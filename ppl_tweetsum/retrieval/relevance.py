@@ -24,7 +24,8 @@ PRIOR_POSTS = 10.0  # a
 POSTS_PER_MATCH = 25  # The cap on e, for each match that has the word.
 POSTS_WITHOUT_MATCH = 5  # The cap on e for a word that no match has.
 WEIGHT_AGAINST = 0.25  # People mix an event with their own affairs, so unrelated words say little.
-MARGIN = 2.75  # Nats of evidence that chance alone gives a post's best words.
+MOST_PRIOR = 0.8  # However much of the stream is the event, a post needs evidence of its own.
+MARGIN = 2.5  # Nats of evidence that chance alone gives a post's best words.
 SETTLED = 0.002  # A round that changes a smaller share of the event is the last.
 TIME_BINS, TIME_BANDWIDTH = 200, 4
 PRIOR_MATCHES = 3.0  # Added to both sides of the time term, so that a few matches say little.
@@ -71,7 +72,7 @@ class Relevance:
             self._odds = logit((others_in_event + PRIOR_POSTS * share) / (others + PRIOR_POSTS)) - logit(
                 share
             )
-            prior = logit(share) + self._time
+            prior = logit(min(share, MOST_PRIOR)) + self._time
             guess = members | (prior + self._per_post(self._odds) > 0)
             guess[self._ranked :] = False
             yield Ranking(self._score(prior), bool((guess != members).sum() <= SETTLED * guess.sum()))

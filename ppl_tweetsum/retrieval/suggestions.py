@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 TOP_WORDS = 12
 LEAST_PRECISION = 0.9
 FEWEST_NEW_POSTS = 3
+MOST_QUERIES = 5
+SHORTEST_QUERY_BYTES = 4  # "two" or "38" may be precise in this stream, but will not be on a platform.
 
 
 class Suggestion(NamedTuple):
@@ -27,7 +29,7 @@ class Suggestion(NamedTuple):
 def suggest_queries(
     posterior: "Posterior", stream: Stream, matched: np.ndarray, selected: np.ndarray
 ) -> tuple[Suggestion, ...]:
-    """At most as many queries as topics, the most useful first.
+    """A few queries, the most useful first.
 
     Candidates are one or two of a topic's top words that find almost nothing but selected posts.
     """
@@ -50,14 +52,15 @@ def suggest_queries(
         for query, found in (hits | pairs).items():
             inside = found[found < ranked]
             inside = inside[selected[inside]]
-            if len(inside) >= LEAST_PRECISION * stands_for[found].sum():
+            is_precise = len(inside) >= LEAST_PRECISION * stands_for[found].sum()
+            if is_precise and len(query.encode()) >= SHORTEST_QUERY_BYTES:
                 candidates[query] = inside
-    return _most_useful(candidates, ~matched, len(top))
+    return _most_useful(candidates, ~matched)
 
 
-def _most_useful(candidates: dict[str, np.ndarray], missing: np.ndarray, most: int) -> tuple[Suggestion, ...]:
+def _most_useful(candidates: dict[str, np.ndarray], missing: np.ndarray) -> tuple[Suggestion, ...]:
     chosen: list[Suggestion] = []
-    while candidates and len(chosen) < most:
+    while candidates and len(chosen) < MOST_QUERIES:
         best = max(candidates, key=lambda query: missing[candidates[query]].sum())
         found = candidates.pop(best)
         if missing[found].sum() < FEWEST_NEW_POSTS:

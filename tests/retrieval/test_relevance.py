@@ -27,7 +27,7 @@ def test_the_first_score_is_the_one_worked_out_by_hand():
         rate = (in_event + 10 * share) / (others + 10)
         return log(rate / (1 - rate)) - log(share / (1 - share))
 
-    expected = log(share / (1 - share)) + hypot(weight(2, 2), weight(1, 1)) + 0.25 * weight(0, 2) - 2.75
+    expected = log(share / (1 - share)) + hypot(weight(2, 2), weight(1, 1)) + 0.25 * weight(0, 2) - 2.5
     assert search(posts, "quake", rounds=0).posts["score"][2] == pytest.approx(expected)
 
 
@@ -36,6 +36,12 @@ def test_the_cut_is_right_whether_the_event_is_rare_or_half_the_stream(planted, 
     found = search(planted(on_topic))
     assert found.settled
     assert f1(found) > 0.9 > 0.6 > f1(search(planted(on_topic), rounds=0))
+
+
+def test_a_little_chatter_stays_out_of_a_stream_that_is_mostly_the_event(planted):
+    posts = search(planted(400, chatter=60, keyword_share=0.7)).posts
+    assert posts.filter(kind="chatter")["selected"].mean() < 0.1
+    assert posts.filter(kind="event", matched=False)["selected"].mean() > 0.5
 
 
 def test_rounds_do_not_drift_to_a_larger_event_that_shares_words(planted):

@@ -1,0 +1,62 @@
+"""The things that are compared. Each gives a summary and, if it can, a ranking and aspects."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ppl_tweetsum.retrieval import match_queries
+from ppl_tweetsum.workflow.summarizing import summarize
+
+PAPER = "paper:"
+
+Summarizer = Callable[[pl.DataFrame, int, int], Sequence[str]]
+"""A method from outside: `(posts, k, seed)` to the texts of a summary."""
+
+
+class Outcome(NamedTuple):
+    """`ranking` has the `id`, `matched`, `score` and `selected` of each post; `aspects` `id` and `found`."""
+
+    texts: Sequence[str]
+    ranking: pl.DataFrame | None = None
+    aspects: pl.DataFrame | None = None
+
+
+Method = Callable[[pl.DataFrame, Sequence[str], int, int], Outcome]
+
+
+def built_in(name: str, **settings: Any) -> Method:
+    """`summarize` with `method=name`. The prefix "paper:" selects the published preset."""
+
+    def run(posts: pl.DataFrame, queries: Sequence[str], seed: int, k: int) -> Outcome:
+        method, paper = name.removeprefix(PAPER), name.startswith(PAPER)
+        summary = summarize(posts, queries, k, method=method, paper=paper, seed=seed, **settings)
+        corpus = summary.corpus
+        return Outcome(
+            [line.text for line in summary.lines],
+            summary.search.posts,
+            corpus.posts.select("id", found=summary.document_aspects[corpus.post_document]),
+        )
+
+    return run
+
+
+def from_outside(summarizer: Summarizer) -> Method:
+    """It is given the posts that match the queries."""
+    return lambda posts, queries, seed, k: Outcome(summarizer(posts.filter(_matched(queries)), k, seed))
+
+
+def at_random(posts: pl.DataFrame, queries: Sequence[str], seed: int, k: int) -> Outcome:
+    """The baseline: k of the matches, the other posts in any order and unselected, and k aspects by lot."""
+    rng = np.random.default_rng(seed)
+    ranking = posts.with_columns(
+        matched=_matched(queries), selected=_matched(queries), score=rng.random(len(posts))
+    )
+    event = ranking.filter("matched")
+    aspects = event.select("id", found=rng.integers(k, size=len(event)))
+    return Outcome(event.sort("score")["text"].head(k).to_list(), ranking, aspects)
+
+
+def _matched(queries: Sequence[str]) -> pl.Expr:
+    return match_queries(pl.col("text"), queries) if queries else pl.lit(True)

@@ -1,0 +1,34 @@
+import pytest
+
+from ppl_tweetsum.evaluation.overlap import curve_area, ngram_curve, rouge, sim
+
+REFERENCE = ["The ferry hit the harbour bridge", "Bridge closed"]
+
+
+def test_sim_is_the_papers_weighted_count_with_clipping():
+    # Unigrams: ferry, hit, harbour, and bridge twice of three times. Two bigrams, one trigram.
+    posts = ["Ferries hitting a #harbour wall", "bridge bridge bridge"]
+    assert sim(posts, REFERENCE) == pytest.approx(0.2 * 5 + 0.3 * 2 + 0.5 * 1)
+
+
+def test_sim_counts_no_ngram_across_two_posts():
+    assert sim(["ferry", "hit"], REFERENCE) == pytest.approx(0.4)
+
+
+def test_rouge_is_the_f_measure_over_content_words_in_any_script():
+    # 3 of our 4 words are among their 6, and 1 of our 3 pairs among their 5.
+    scores = rouge(["A ferry hit @desk's yacht, closing https://t.co/bridge"], REFERENCE)
+    assert scores == pytest.approx({"rouge1": 2 * 3 / 10, "rouge2": 2 * 1 / 8})
+    assert rouge(["мост закрыт"], ["Мост открыт"])["rouge1"] == pytest.approx(0.5)
+
+
+def test_an_empty_summary_scores_nothing():
+    assert (sim([], REFERENCE), rouge([], REFERENCE)["rouge1"]) == (0, 0)
+
+
+def test_the_curve_has_a_point_wherever_recall_rises():
+    curve = ngram_curve(["bridge closed", "lunch", "closed", "ferry"], REFERENCE)
+    # The reference has 6 unigrams, 4 bigrams and 2 trigrams.
+    first, second = 0.2 * 2 / 6 + 0.3 * 1 / 4, 0.2 * 3 / 6 + 0.3 * 1 / 4
+    assert curve.rows() == [pytest.approx((1, 0.7, first)), pytest.approx((4, 0.9 / 4, second))]
+    assert curve_area(curve) == pytest.approx(0.7 * first + 0.9 / 4 * (second - first))
