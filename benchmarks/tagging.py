@@ -16,7 +16,7 @@ import polars as pl
 import spacy
 
 import ppl_tweetsum as ts
-from ppl_tweetsum.text import clean, guess_language
+from ppl_tweetsum.text import clean, group_texts, guess_language
 from ppl_tweetsum.text.pipelines import default_pipeline
 
 T = TypeVar("T")
@@ -34,6 +34,7 @@ def measure(texts: pl.Series, sample: int | None = None) -> dict[str, float]:
 
     A sample flatters our side, because stock spaCy speeds up as its caches fill.
     """
+    _, grouping_wall, _ = timed(lambda: group_texts(texts))
     texts = texts.unique(maintain_order=True)
     tagger, stock = ts.Tagger(), spacy.load(default_pipeline(), exclude=["parser", "senter", "ner"])
     tagger.tag(pl.Series(["Load the pipeline and compile the network."]))
@@ -49,6 +50,7 @@ def measure(texts: pl.Series, sample: int | None = None) -> dict[str, float]:
         "stock_s": stock_wall * scale,
         "stock_cpu_s": stock_cpu * scale,
         "times_stock_per_core": stock_cpu * scale / ours_cpu,
+        "grouping_s": grouping_wall,
         **compare_tags(tagger, stock, cleaned),
     }
 

@@ -76,9 +76,7 @@ def _apply_rules(nlp: "Language", pairs: pl.DataFrame, types: pl.DataFrame) -> p
     ruled = ruler(_doc(nlp, pairs[first], types).from_array(["TAG"], pairs["tag"].to_numpy()[first]))
     attributes: list[int | str] = ["TAG", "POS", "LEMMA", "MORPH"]
     hashes = ruled.to_array(attributes)[case]
-    is_inflected = np.array(
-        [not (token.pos_ == "PROPN" or lemmatizer.is_base_form(token)) for token in ruled]
-    )[case]
+    is_inflected = ~np.array([t.pos_ == "PROPN" or lemmatizer.is_base_form(t) for t in ruled])[case]
     inflected = _doc(nlp, pairs.filter(is_inflected), types).from_array(attributes, hashes[is_inflected])
     hashes[is_inflected] = lemmatizer(inflected).to_array(attributes)
     uninflected = pl.when(pl.col("pos") == "PROPN").then(written).otherwise(lower)

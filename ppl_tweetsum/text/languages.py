@@ -23,7 +23,7 @@ MARKERS = {
     "aus über noch wie zum zur des es",
     "nl": "de het een en niet op voor dat zijn bij ook naar er ik uit maar nog wordt te zich aan "
     "geen dit heeft deze",
-    "sv": "och att det är som på för av inte jag har till ett och en från efter",
+    "sv": "och att det är som på för av inte jag har till ett en från efter",
     "pl": "nie się na że jest w z jak ale po już tak dla czy przez od są",
     "tr": "ve bir bu için ile çok daha ama değil olarak sonra gibi kadar olan da de ne",
     "id": "yang dan di ini itu dari untuk dengan tidak ada akan ke yg juga sudah pada dalam saya",
@@ -50,14 +50,14 @@ SCRIPTS = {
 }
 
 _CHAT = (
-    "rt mt via amp ht htt http https lol lmao lmfao omg wtf smh tbh idk haha hahaha pls plz bc "
+    "rt mt via amp ht htt http https lol lmao lmfao omg wtf smh tbh idk haha hahaha pls plz "
     "u ur got gonna wanna gotta ima yall im ive hes shes "
     "youre youll youve theyre thats theres whats whos aint arent cant couldnt didnt doesnt dont "
     "hadnt hasnt havent isnt shouldnt wasnt werent wont wouldnt"
 )
 CHAT = _CHAT.split()
 # These slip into posts of mixed or unclear language. Most other markers are also names: MIT, the EU, L.A.
-_STRAY = "de en el del que por una para pero como les et und der di che ang ng mga yung naman yang"
+_STRAY = "de en el del que por una para pero como les et und der di ang ng mga yung naman"
 # Counts are news, and CA is a state.
 _KEPT = (
     "one two three four five six eight nine ten eleven twelve fifteen twenty forty fifty sixty hundred "

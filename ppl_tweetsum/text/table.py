@@ -36,6 +36,7 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
     read = tokens.with_columns(pl.col("space") | before_break).filter(is_read)
     annotations, annotation = annotate(nlp, read, types)
 
+    # Strings are worked on once for each distinct case of these four.
     cases = tokens.select(
         "type",
         in_sentence=in_sentence,
@@ -44,10 +45,10 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
     )
     first, case = distinct(cases.hash_rows())
     cases = cases[first]
-    cases = cases.hstack(types[cases["type"]]).hstack(
-        annotations.select(pl.all().gather(cases["annotation"]))
-    )
-    entries = _describe(_cut_into_words(cases.with_columns(pos=_checked_pos())))
+    cases = cases.hstack(types.drop("form", "read", "norm")[cases["type"]])
+    cases = cases.hstack(annotations.select(pl.all().gather(cases["annotation"])))
+    cases = cases.select("token", "tag", "lemma", "words", "language", pos=_checked_pos())
+    entries = _describe(_cut_into_words(cases))
 
     row, entry = expand(case, entries["case"])
     rows = pl.DataFrame(
