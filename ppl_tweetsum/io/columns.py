@@ -53,8 +53,8 @@ class Names:
 
     def flag(self, usual_names: str) -> pl.Expr:
         """Whether any of these columns says yes. All are asked for, as JSON may have one in few records."""
-        columns = (pl.col(self.find(name) or name).str.to_lowercase() for name in usual_names.split())
-        return pl.any_horizontal(column.is_in(_YES) for column in columns)
+        columns = (pl.col(self.find(name) or name).cast(pl.String) for name in usual_names.split())
+        return pl.any_horizontal(column.str.to_lowercase().is_in(_YES) for column in columns)
 
     def missing(self, problem: str, remedy: str) -> InputError:
         shown = [name[:40] for name in self.exact if name]

@@ -16,15 +16,16 @@ from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.mapping import INCLUDED, LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import Platform
-from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size
+from ppl_tweetsum.io.streams import BLOCK_BYTES, NOT_UTF8, Block, check_document_size
 
 SAMPLE_RECORDS = 1000
 _PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
 _ARCHIVE_PREFIX = rb"window\.YTD\.[\w.]+ *="
 # The first lines may be a comment, or the end of a record.
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb'|([^\n]*\n){1,3}\{"\w+":)')
-_DOCUMENT = re.compile(rb"\s*(\[|" + _ARCHIVE_PREFIX + rb"|\{([^\n]*[{\[,])?[ \r]*\n)")
+_JSON = re.compile(rb'\s*+(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb'|([^\n]*\n){1,3}\{"\w+":)')
+_DOCUMENT = re.compile(rb"\s*+(\[|" + _ARCHIVE_PREFIX + rb"|\{([^\n]*[{\[,])?[ \r]*\n)")
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*")
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _TOO_DEEP = "the JSON is nested beyond the limit of about 1,000 levels"
 
 
@@ -40,7 +41,6 @@ def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Seri
         check_document_size(len(data))
     text = data.decode()
     del data
-    decoder = json.JSONDecoder(strict=False)
     position = re.search(r"[\[{]", text).start()  # type: ignore[union-attr]
     if text[position] == "[" and not text.rstrip("; \r\n\t").endswith("]"):
         raise InputError("the JSON array is not closed, so the file was probably cut off. Export it again.")
@@ -51,7 +51,7 @@ def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Seri
         line += text.count("\n", counted, start)
         counted = start
         try:
-            position = decoder.raw_decode(text, start)[1]
+            position = _DECODER.raw_decode(text, start)[1]
         except json.JSONDecodeError as error:
             raise InputError(f"line {error.lineno} is not valid JSON ({error.msg}). Correct it.") from None
         except (RecursionError, ValueError):
@@ -73,11 +73,9 @@ def _numbered(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Series]]:
 def _load(line: bytes) -> dict[str, Any]:
     """One record, leniently: Python writes NaN, and cut tweets end in half an emoji. Else `ValueError`."""
     try:
-        record = json.loads(line.decode(), parse_constant=lambda _: None, strict=False)
+        record = _DECODER.decode(line.decode())
     except UnicodeDecodeError:
-        raise ValueError(
-            "it is not UTF-8; if the file has another encoding, name it with --encoding"
-        ) from None
+        raise ValueError(NOT_UTF8) from None
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON ({error.msg}, column {error.colno})") from None
     except RecursionError:
@@ -144,12 +142,10 @@ def _parse_line_by_line(
             else:
                 origin.note(f"the last line, {lines[place]}, is cut off and was left out.")
                 origin.unparsed += 1
+    if not good:
+        return pl.DataFrame(schema=schema | {LINE: pl.Int64()})
     # A value of an unexpected shape becomes null.
-    table = (
-        pl.read_ndjson(b"\n".join(good.values()), schema=schema, ignore_errors=True)
-        if good
-        else pl.DataFrame(schema=schema)
-    )
+    table = pl.read_ndjson(b"\n".join(good.values()), schema=schema, ignore_errors=True)
     return table.with_columns(lines.gather(list(good)).alias(LINE))
 
 

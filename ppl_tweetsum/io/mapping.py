@@ -30,12 +30,12 @@ class Piece(NamedTuple):
     typed: bool = False
 
 
-def nested_paths(schema: Mapping[str, pl.DataType], prefix: str = "") -> Iterator[str]:
+def nested_paths(schema: Mapping[str, object], prefix: str = "") -> Iterator[str]:
     """The names of the columns and of all fields within them."""
     for name, dtype in schema.items():
         yield prefix + name
         if isinstance(dtype, pl.Struct):
-            yield from nested_paths({field.name: field.dtype for field in dtype.fields}, f"{prefix}{name}.")  # type: ignore[misc]
+            yield from nested_paths(dtype.to_schema(), f"{prefix}{name}.")
 
 
 def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
@@ -133,43 +133,48 @@ def _evaluate(table: pl.DataFrame, parts: Mapping[str, pl.Expr | None]) -> pl.Da
     return values.select(LINE, **{name: parts[name] for name in usable})
 
 
+def _parts(table: pl.DataFrame, platform: Platform) -> pl.DataFrame:
+    """What the mapping says of each record. `id` and `text` are there even if the table has neither."""
+    if not platform.marks:
+        # A plain table is asked for flags that it seldom has. Without their empty columns they cost nothing.
+        table = pl.DataFrame([column for column in table if column.count()])
+    parts = {
+        "id": platform.id,
+        "_time": platform.time,
+        "text": platform.text,
+        "is_repost": platform.is_repost,
+        "is_post": platform.is_post,
+        "is_deleted": platform.is_deleted,
+        "_deletes": platform.deletes,
+        "_borrows": platform.borrows,
+        "_key": platform.id if platform.key is None and platform.borrows is not None else platform.key,
+    }
+    rows = _evaluate(table, parts)
+    needed = ("id", "text", "_key") if "_borrows" in rows else ("id", "text")
+    return rows.with_columns(
+        (pl.col(name) if name in rows else pl.lit(None)).cast(pl.String).alias(name) for name in needed
+    )
+
+
 def map_piece(piece: Piece) -> pl.DataFrame:
     """A row for each record: `LINE`, `_fate`, `id`, `_time` as written, `text`, `is_repost` and the rest."""
     table, platform, _ = piece
-    rows = _evaluate(
-        table,
-        {
-            "id": platform.id,
-            "_time": platform.time,
-            "text": platform.text,
-            "is_repost": platform.is_repost,
-            "is_post": platform.is_post,
-            "is_deleted": platform.is_deleted,
-            "_deletes": platform.deletes,
-            "_borrows": platform.borrows,
-            "_key": platform.id if platform.key is None and platform.borrows is not None else platform.key,
-        },
-    )
-
-    needed = ("id", "text", "_key") if "_borrows" in rows else ("id", "text")
-    absent = [name for name in needed if name not in rows]
-    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    rows = _parts(table, platform)
 
     def flag(name: str) -> pl.Expr:
         return pl.col(name).fill_null(False) if name in rows else pl.lit(name == "is_post")
 
-    has_content = pl.any_horizontal(cs.by_name("id", "_time", "text", require_all=False).is_not_null())
-    is_post = (
-        flag("is_post") & has_content & ~(pl.lit(table[INCLUDED]) if INCLUDED in table else pl.lit(False))
+    is_post = flag("is_post") & pl.any_horizontal(
+        cs.by_name("id", "_time", "text", require_all=False).is_not_null()
     )
-    rows = rows.with_columns(
-        id=pl.col("id").cast(pl.String),
-        text=pl.col("text").cast(pl.String).fill_null(""),
-        _fate=pl.when(is_post).then(fate("kept")).otherwise(fate("not_posts")),
-    ).with_columns(drop_as("deleted", flag("is_deleted")), is_repost=flag("is_repost"))
-    rows = rows.drop("is_post", "is_deleted", strict=False)
-    text = _tidy(rows["text"], platform.markup)
+    if INCLUDED in table:
+        is_post &= ~table[INCLUDED]
+    text = _tidy(rows["text"].fill_null(""), platform.markup)
     unprefixed = text.str.replace(_REPOST_PREFIX, "")
-    has_prefix = unprefixed.str.len_bytes() < text.str.len_bytes()
-    rows = rows.with_columns(text=unprefixed, is_repost=rows["is_repost"] | has_prefix)
-    return rows.hstack(_other_columns(piece, _evaluate(table, platform.details).drop(LINE)))
+    rows = rows.with_columns(
+        text=unprefixed,
+        is_repost=flag("is_repost") | (unprefixed.str.len_bytes() < text.str.len_bytes()),
+        _fate=pl.when(is_post).then(fate("kept")).otherwise(fate("not_posts")),
+    ).with_columns(drop_as("deleted", flag("is_deleted")))
+    others = _other_columns(piece, _evaluate(table, platform.details).drop(LINE))
+    return rows.drop("is_post", "is_deleted", strict=False).hstack(others)

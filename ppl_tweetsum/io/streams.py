@@ -14,6 +14,7 @@ from ppl_tweetsum.io.account import Origin
 
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 20
+NOT_UTF8 = "it is not UTF-8; if the file has another encoding, name it with --encoding"
 
 
 class Block(NamedTuple):
