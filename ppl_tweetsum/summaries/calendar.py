@@ -64,7 +64,7 @@ def build_calendar(posts: pl.DataFrame, tagger: Tagger, top: int, timezone: str 
             days.setdefault(day, []).append(_entry(name, score, posts["created_at"][members], posts[chosen]))
             advance(1)
     counts = {"posts": len(posts), "dated": dates["post"].n_unique()}
-    return Calendar(tuple(Day(day, tuple(entries)) for day, entries in days.items()), counts)
+    return Calendar(tuple(Day(day, tuple(entries)) for day, entries in days.items()), counts, posts)
 
 
 def _entity_lists(mentions: Mentions) -> pl.DataFrame:

@@ -1,9 +1,11 @@
 """The calendar as a result: days, their entries, and how they print."""
 
 import shlex
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
+
+import polars as pl
 
 from ppl_tweetsum.io import output
 from ppl_tweetsum.summaries.rendering import counted, wrapped
@@ -52,10 +54,12 @@ class Calendar:
     Attributes:
         days: In order of date.
         counts: How many `posts` went in, and how many of them are `dated`: refer to some day.
+        posts: The posts as they were read.
     """
 
     days: tuple[Day, ...]
     counts: dict[str, int]
+    posts: pl.DataFrame = field(compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""

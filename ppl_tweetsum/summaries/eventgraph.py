@@ -22,6 +22,7 @@ LEAST_SCORE = 0.9  # Of the average: at 1, a story told in fewer words than the 
 OWN_SHARE = 0.5  # An entity in more of the documents is what they all are about, and tells none apart.
 LEAST_SHARE = 0.1
 MOST_PARTITIONS = 40
+MOST_NODES_PER_PARTITION = 70
 # These bound the work on a very long post, and the say of one that is copied thousands of times.
 MOST_NODES_PER_DOCUMENT = 30
 MOST_COPIES = 10
@@ -106,9 +107,7 @@ class EventGraph:
         is_salient = ~is_own & (weights @ matrix > 1) & (scores > LEAST_SCORE * average)
         ranked = np.argsort(-scores, kind="stable")
         salient = ranked[is_salient[ranked]]
-        found = local_partitions(_above_chance(edges[salient][:, salient]), seeds=np.arange(len(salient)))
-        partitions = [salient[np.sort(members)] for members in islice(found, MOST_PARTITIONS)]
-        partitions.sort(key=lambda nodes: -scores[nodes].sum())
+        partitions = _partition(edges, scores, salient)
         shares = np.array([scores[nodes].sum() for nodes in partitions]) / scores[salient].sum()
         return cls(mentions, weights, edges, scores, tuple(partitions), shares)
 
@@ -132,6 +131,28 @@ class EventGraph:
         for number, members in enumerate(self.partitions):
             partition[members] = number
         return self.mentions.nodes.with_columns(score=self.scores, partition=partition)
+
+
+def _partition(edges: sparse.csr_array, scores: np.ndarray, salient: np.ndarray) -> list[np.ndarray]:
+    """Sub-events among the `salient` nodes, which come best first. The heaviest sub-event is the first."""
+
+    def grow(nodes: np.ndarray, count: int) -> list[np.ndarray]:
+        found = local_partitions(_above_chance(edges[nodes][:, nodes]), seeds=np.arange(len(nodes)))
+        return [nodes[np.sort(members)] for members in islice(found, count)]
+
+    def heaviest_first(parts: list[np.ndarray]) -> list[np.ndarray]:
+        return sorted(parts, key=lambda nodes: -scores[nodes].sum())
+
+    partitions = heaviest_first(grow(salient, MOST_PARTITIONS))
+    # The sweep over a large graph meets no clear minimum before its middle, so broad parts are cut again.
+    for _ in range(MOST_PARTITIONS):
+        if not partitions or len(partitions[0]) <= MOST_NODES_PER_PARTITION:
+            break
+        broad, (part,) = partitions[0], grow(partitions[0], 1)
+        if scores[broad].sum() <= LEAST_SHARE * scores[salient].sum() or len(part) == len(broad):
+            break
+        partitions = heaviest_first([*partitions[1:], part, broad[~np.isin(broad, part)]])
+    return partitions
 
 
 def _above_chance(edges: sparse.csr_array) -> sparse.csr_array:

@@ -36,6 +36,7 @@ _NOT_DATES = "|".join(
     [
         LINK,
         MENTION,
+        r"[\d--0-9]",  # Digits of other scripts.
         r"\b\d\d?(?::\d\d)+|\b\d\d? ?[ap]m\b",  # Times of day.
         r"[$£€][\d.,]+|\b\d{1,3}(?:,\d{3})+\b|[\d.]+%|\b24/7\b",
         rf"\b(?:every|each) (?:{WEEKDAY})\b",

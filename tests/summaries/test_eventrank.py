@@ -7,9 +7,10 @@ import pytest
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.io import read_posts
-from ppl_tweetsum.summaries.eventgraph import MOST_NODES_PER_DOCUMENT, EventGraph
+from ppl_tweetsum.summaries.eventgraph import MOST_NODES_PER_DOCUMENT, EventGraph, Mentions
 from ppl_tweetsum.summaries.eventrank import summarize_eventrank
 from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
+from ppl_tweetsum.summaries.terms import incidence
 
 STORIES = {
     "Siemens": "Lisbon hired Siemens and signed a deal",
@@ -81,3 +82,28 @@ def test_a_very_long_post_adds_a_bounded_number_of_edges():
     names = ["Zar" + "".join(letters) for letters in combinations("bcdfgklmnp", 3)]
     graph = EventGraph.of(corpus_of([" ".join(f"We met {name} there." for name in names)]))
     assert np.shape(graph.edges) == (MOST_NODES_PER_DOCUMENT, MOST_NODES_PER_DOCUMENT)
+
+
+def sub_events(node):
+    """The sub-events that get a line, of posts that mention the nodes in each row."""
+    nodes = pl.DataFrame({"name": np.arange(node.max() + 1).astype(str), "is_entity": False})
+    mentions = Mentions(nodes, incidence(np.arange(len(node)).repeat(node.shape[1]), node.ravel()))
+    graph = EventGraph.from_mentions(mentions, np.ones(len(node)))
+    return graph.partitions[: graph.num_focuses]
+
+
+def test_a_noisy_graph_is_cut_into_its_planted_stories():
+    stories, size, shape = 6, 60, (6000, 4)
+    rng = np.random.default_rng(0)
+    own, stray = rng.integers(stories, size=(shape[0], 1)), rng.integers(stories, size=shape)
+    node = np.where(rng.random(shape) < 0.85, own, stray) * size + rng.integers(size, size=shape)
+    planted = [np.bincount(members // size) for members in sub_events(node)]
+    assert sorted(counts.argmax() for counts in planted) == list(range(stories))
+    assert min(counts.max() / counts.sum() for counts in planted) > 0.9
+
+
+def test_a_long_story_without_seams_is_cut_into_stretches():
+    ring = (np.arange(400)[:, None] + np.arange(3)) % 400
+    stretches = sub_events(ring)
+    assert [len(members) for members in stretches] == [50] * 8
+    assert all(np.isin((members + 1) % 400, members).sum() == 49 for members in stretches)

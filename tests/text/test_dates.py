@@ -44,6 +44,7 @@ CASES = {
     "Feb 30 is no day": [],
     "Yoga every Monday": [],
     "@today https://example.org/2013/01/02/tomorrow": [],
+    "jan ١٦, in ３ days": [],
     "": [],
 }
 
