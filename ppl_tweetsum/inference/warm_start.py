@@ -1,0 +1,79 @@
+"""Carrying a fit over to a larger corpus: its options, where its chain starts, and its topics' numbers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.inference.alignment import match_topics, reorder, topic_kinds
+from ppl_tweetsum.inference.declared import Declared
+from ppl_tweetsum.inference.estimate import Estimate, Inference
+from ppl_tweetsum.inference.gibbs import CollapsedGibbs
+from ppl_tweetsum.inference.posterior import Posterior
+from ppl_tweetsum.inference.predictive import Predictor
+
+WARM_STEPS = {"num_warmup": 2, "num_draws": 6}
+
+
+def shortened(inference: Inference) -> Inference:
+    """A Gibbs chain for a start that is nearly right. Other engines stop by themselves."""
+    if not isinstance(inference, CollapsedGibbs):
+        return inference
+    steps: dict[str, Any] = {name: min(most, getattr(inference, name)) for name, most in WARM_STEPS.items()}
+    return replace(inference, **steps)
+
+
+def carried_options(options: Mapping[str, Any], old: Corpus, new: Corpus) -> dict[str, Any]:
+    """The options that mean on `new` what these meant on `old`.
+
+    A `beta` for each word gives new words its least value. On the real clock, `half_life` keeps its hours.
+    """
+    carried = dict(options)
+    if new is old:
+        return carried
+    if np.shape(options.get("beta"))[-1:] == (old.num_words,):
+        carried["beta"] = _on_vocabulary(np.asarray(options["beta"]), old, new)
+    if "half_life" in options and old.clock.kind == "real":
+        carried["half_life"] = np.multiply(options["half_life"], new.clock.hour / old.clock.hour)
+    return carried
+
+
+def warm_assignment(previous: Posterior, corpus: Corpus, seed: int) -> NDArray[np.int32]:
+    """A topic for each phrase of `corpus`, drawn in proportion to θ[k] Π φ[k, word].
+
+    φ is the previous fit's. So is θ for a document that it knew; for a new one θ is the topics' shares.
+    Time has no say, since the previous topics know nothing of the time since.
+    """
+    known = previous.corpus.posts["id"]
+    rows = (
+        corpus.posts["id"].replace_strict(known, pl.int_range(len(known), eager=True), default=-1).to_numpy()
+    )
+    theta = np.tile(previous.topic_shares, (corpus.num_documents, 1))
+    theta[corpus.post_document[rows >= 0]] = previous.post_topics[rows[rows >= 0]]
+    topic_words = _on_vocabulary(previous.topic_words, previous.corpus, corpus)
+    log_theta = np.log(theta.clip(1e-30))[corpus.phrases.document]
+    scores = Predictor(corpus, topic_words, theta, log_theta).log_likelihood(corpus.words)
+    return (scores + np.random.default_rng(seed).gumbel(size=scores.shape)).argmax(1).astype(np.int32)
+
+
+def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> Estimate:
+    """`estimate` with each topic under the number of the previous topic that it is most like."""
+    reference = _on_vocabulary(previous.topic_words, previous.corpus, declared.corpus)
+    order = match_topics(reference, estimate.topic_words, topic_kinds(declared.word_prior))
+    axes = {name: None if axis is None else axis + 2 for name, axis in declared.structure.topic_axes.items()}
+    return estimate._replace(
+        phrase_topics=estimate.phrase_topics[:, order],
+        topic_words=estimate.topic_words[order],
+        chains=reorder(estimate.chains, axes, order),
+    )
+
+
+def _on_vocabulary(by_word: np.ndarray, old: Corpus, new: Corpus) -> np.ndarray:
+    """[..., old word] to [..., new word], where a word that `old` lacks has the least value of its row."""
+    places = {word: place for place, word in enumerate(old.vocabulary)}
+    padded = np.concatenate([by_word, by_word.min(-1, keepdims=True)], axis=-1)
+    return padded[..., [places.get(word, -1) for word in new.vocabulary]]
