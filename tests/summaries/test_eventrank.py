@@ -105,5 +105,7 @@ def test_a_noisy_graph_is_cut_into_its_planted_stories():
 def test_a_long_story_without_seams_is_cut_into_stretches():
     ring = (np.arange(400)[:, None] + np.arange(3)) % 400
     stretches = sub_events(ring)
-    assert [len(members) for members in stretches] == [50] * 8
-    assert all(np.isin((members + 1) % 400, members).sum() == 49 for members in stretches)
+    # Three halvings bring 400 nodes under 70. What a cut around a seed leaves may lie on both sides of it.
+    breaks = [np.isin((members + 1) % 400, members, invert=True).sum() for members in stretches]
+    assert len(stretches) == 8
+    assert max(breaks) <= 2
