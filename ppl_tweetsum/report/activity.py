@@ -1,0 +1,108 @@
+"""The numbers behind a summary's pictures, each computed once for the page and the plots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property, reduce
+
+import numpy as np
+import polars as pl
+
+from ppl_tweetsum.inference import Posterior
+from ppl_tweetsum.inference.timing import topic_times
+from ppl_tweetsum.report.timescale import Bins
+from ppl_tweetsum.summaries import Aspect, Summary
+from ppl_tweetsum.text.words import all_words
+
+MOST_ASPECTS = 20
+LONGEST_HOURS = 1e9  # A timedelta holds little more.
+
+
+@dataclass(frozen=True, eq=False)
+class Activity:
+    """What was posted when. Every count is of posts, reposts included, each at its own time.
+
+    An axis called [aspect] runs over `aspects`.
+    """
+
+    summary: Summary
+
+    @cached_property
+    def bins(self) -> Bins:
+        return Bins.around(self.summary.corpus.posts["created_at"])
+
+    @cached_property
+    def volume(self) -> np.ndarray:
+        """[2, bin] the posts that support a line, and the others."""
+        supports = self.summary.document_lines >= 0
+        return self._over_time(np.array([supports, ~supports]))
+
+    @property
+    def num_strays(self) -> int:
+        """How many posts lie outside the bins."""
+        return len(self.summary.corpus.posts) - int(self.volume.sum())
+
+    @cached_property
+    def aspects(self) -> list[Aspect]:
+        """The aspects that pictures tell apart: the largest, in order of number."""
+        largest = sorted(self.summary.aspects, key=lambda aspect: -aspect.posts)[:MOST_ASPECTS]
+        return sorted(largest, key=lambda aspect: aspect.id)
+
+    @cached_property
+    def intensity(self) -> np.ndarray:
+        """[aspect, bin] posts. For a topic model it is the expected number, Σ θ[post, topic]."""
+        summary, numbers = self.summary, np.array([aspect.id for aspect in self.aspects], int)
+        if isinstance(summary.evidence, Posterior):
+            return self._over_time(summary.evidence.document_topics.T[numbers])
+        return self._over_time(summary.document_aspects == numbers[:, None])
+
+    @cached_property
+    def time_curves(self) -> np.ndarray | None:
+        """[aspect, bin] exp(−(t − μ)² / 2σ²), the Gaussian's top in the bin, if the model has one.
+
+        t is the model's own time, so on the rank clock a curve is no bell: it stands still while few post.
+        """
+        peak, spread = self._site("peak"), self._site("spread")
+        if peak is None or spread is None:
+            return None
+        edges = self.summary.corpus.clock.read(self.bins.edges)
+        nearest = np.clip(peak[:, None], edges[:-1], edges[1:])
+        return np.exp(-0.5 * ((nearest - peak[:, None]) / spread[:, None]) ** 2)
+
+    @cached_property
+    def half_lives(self) -> dict[int, timedelta]:
+        """The half-life of each aspect, if the model has one."""
+        if self._site("decay") is None:
+            return {}
+        hours = topic_times(self.summary.evidence)["half_life_hours"].clip(0, LONGEST_HOURS)
+        return {number: timedelta(hours=length) for number, length in enumerate(hours)}
+
+    def courses(self, phrases: Sequence[str]) -> np.ndarray:
+        """[phrase, bin] the posts that have all of a phrase's words, as they stand or inflected."""
+        wanted = pl.DataFrame({"text": phrases}).select(all_words(pl.col("text"))).to_series()
+        has = np.zeros((len(phrases), self.summary.corpus.num_documents), bool)
+        for row, words in zip(has, wanted.to_list(), strict=True):
+            row[reduce(np.intersect1d, map(self._documents_with, words)) if words else []] = True
+        return self._over_time(has)
+
+    def _documents_with(self, word: str) -> np.ndarray:
+        forms = self._forms
+        return forms["document"].filter((forms["word"] == word) | (forms["lemma"] == word)).to_numpy()
+
+    @cached_property
+    def _forms(self) -> pl.DataFrame:
+        """Each token as a word, stop words too, and as a lemma, by which EventRank names events."""
+        word = pl.coalesce("word", pl.col("token").str.to_lowercase())
+        return self.summary.corpus.tokens.select("document", word, "lemma")
+
+    def _over_time(self, weights: np.ndarray) -> np.ndarray:
+        corpus = self.summary.corpus
+        return self.bins.total(corpus.posts["created_at"], weights[:, corpus.post_document])
+
+    def _site(self, name: str) -> np.ndarray | None:
+        """[aspect] the posterior median of a site, if the method has it for each topic."""
+        posterior = self.summary.evidence
+        draws = posterior.samples.get(name) if isinstance(posterior, Posterior) else None
+        if draws is None or draws.shape[1:] != (posterior.num_topics,):
+            return None
+        return np.median(draws, axis=0)[[aspect.id for aspect in self.aspects]]

@@ -1,0 +1,156 @@
+"""What the figures draw, against counts and formulas worked out here."""
+
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+from matplotlib import dates
+from scipy import stats
+
+import ppl_tweetsum as ts
+from ppl_tweetsum import plots
+from ppl_tweetsum.evaluation import Evaluation
+from ppl_tweetsum.report.activity import Activity
+from ppl_tweetsum.report.time_charts import spread_out
+
+
+def layers(figure):
+    """The height of each filled step curve, and their edges as date numbers."""
+    steps = [patch.get_data() for patch in figure.axes[0].patches]
+    return np.array([step.values - step.baseline for step in steps]), steps[0].edges
+
+
+def histogram(summary, edges, weights):
+    times = dates.date2num(summary.corpus.posts["created_at"].to_numpy())
+    return np.histogram(times, edges, weights=np.asarray(weights, float))[0]
+
+
+def texts(figure):
+    return [element.text for element in ElementTree.fromstring(figure._repr_svg_()).findall(".//{*}text")]
+
+
+def test_volume_counts_every_post_and_marks_each_line(topics):
+    figure = plots.volume(topics)
+    (dark, pale), edges = layers(figure)
+    supports = topics.document_lines[topics.corpus.post_document] >= 0
+    np.testing.assert_allclose([dark, pale], [histogram(topics, edges, x) for x in (supports, ~supports)])
+    assert dark.sum() == sum(line.support + line.reposts for line in topics.lines)
+    marked = [line.get_xdata()[0] for line in figure.axes[0].lines[-len(topics.lines) :]]
+    assert marked == [dates.date2num(line.created_at) for line in topics.lines]
+    assert {"A", "B", "12 Mar"} <= set(texts(figure))
+
+
+def test_intensity_is_the_expected_number_of_posts(topics):
+    heights, edges = layers(plots.intensity(topics))
+    expected = [histogram(topics, edges, column) for column in topics.evidence.post_topics.T]
+    np.testing.assert_allclose(heights[:-1], expected, atol=1e-4)
+
+
+def test_intensity_without_a_model_counts_each_aspects_posts(eventrank):
+    heights, _ = layers(plots.intensity(eventrank))
+    assert heights[:-1].sum(axis=1).tolist() == [aspect.posts for aspect in eventrank.aspects]
+    assert heights.sum() == eventrank.counts["posts"]
+
+
+def test_time_curves_are_the_gaussians_at_real_dates(topics):
+    activity, fit = Activity(topics), topics.evidence
+    peak, spread = (np.median(fit.samples[name], axis=0) for name in ("peak", "spread"))
+    edges = fit.corpus.clock.read(activity.bins.edges)
+    within = np.linspace(edges[:-1], edges[1:], 500)[..., None]
+    expected = stats.norm.pdf(within, peak, spread).max(axis=0) / stats.norm.pdf(0, 0, spread)
+    np.testing.assert_allclose(activity.time_curves, expected.T, atol=1e-3)
+    assert sum(text.startswith("[") for text in texts(plots.time_curves(fit))) == len(topics.aspects)
+
+
+def test_a_phrases_course_counts_the_posts_with_its_words(sumbasic):
+    written = sumbasic.corpus.documents["text"].gather(sumbasic.corpus.post_document)
+    activity = Activity(sumbasic)
+    edges = dates.date2num(activity.bins.edges.to_numpy())
+    patterns = {"Diesel": r"\bdiesel\b", "27": r"\b27\b", "Salt Lanterns": "salt lanterns", "zebra": "zebra"}
+    has = [[bool(re.search(pattern, text.lower())) for text in written] for pattern in patterns.values()]
+    np.testing.assert_array_equal(
+        activity.courses(list(patterns)), [histogram(sumbasic, edges, x) for x in has]
+    )
+    assert f"diesel ({sum(has[0])})" in texts(plots.phrases(sumbasic, "diesel"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_users_words_stay_text_in_a_picture(sumbasic):
+    phrases = (r"$\frac{$ and $5", "<b>&amp;</b>", "東京 भूकंप 🙏")
+    summary = replace(sumbasic, aspects=(replace(sumbasic.aspects[0], phrases=phrases),))
+    assert set(phrases) <= {text.rpartition(" (")[0] for text in texts(plots.phrases(summary, 0))}
+
+
+def test_the_graph_colours_each_partition_as_its_aspect(eventrank):
+    graph, axes = eventrank.evidence, plots.event_graph(eventrank).axes[0]
+    names = [re.sub(r"^\[\d+\] ", "", text.get_text()) for text in axes.texts]
+    drawn = dict(zip(names, axes.collections[1].get_facecolors().tolist(), strict=True))
+    stack = plots.intensity(eventrank).axes[0].patches
+    for aspect, nodes in enumerate(graph.partitions[: graph.num_focuses]):
+        assert tuple(drawn[graph.nodes["name"][int(nodes[0])]]) == stack[aspect].get_facecolor()
+    nodes = {
+        text.xy: graph.nodes["name"].index_of(name) for text, name in zip(axes.texts, names, strict=True)
+    }
+    ends = [[nodes[tuple(end)] for end in path.vertices[[0, -1]]] for path in axes.collections[0].get_paths()]
+    assert len(ends) > len(names) and all(graph.edges[a, b] > 0 for a, b in ends if None not in (a, b))
+
+
+def test_traces_draw_every_chain(topics):
+    fit = topics.evidence
+    joint, spread = plots.traces(fit, sites=["spread"]).axes
+    np.testing.assert_array_equal([line.get_ydata() for line in joint.lines], fit.log_joint)
+    expected = fit.estimate.chains["spread"].transpose(2, 0, 1).reshape(len(spread.lines), -1)
+    np.testing.assert_array_equal([line.get_ydata() for line in spread.lines], expected)
+
+
+def test_precision_recall_averages_over_seeds():
+    rows = [
+        ("flood $x^{$", method, seed, "news", rank, 1 / rank + seed, rank * slope)
+        for method, slope in (("gdtm", 0.2), ("_own", 0.1))
+        for seed in (0, 1)
+        for rank in (1, 2)
+    ]
+    curves = pl.DataFrame(
+        rows, ["event", "method", "seed", "reference", "rank", "precision", "recall"], orient="row"
+    )
+    figure = plots.precision_recall(Evaluation(pl.DataFrame(), curves))
+    drawn = [line.get_xydata().tolist() for line in figure.axes[0].lines]
+    assert drawn == [[[0.2, 1.5], [0.4, 1.0]], [[0.1, 1.5], [0.2, 1.0]]]
+    assert {"flood $x^{$", "gdtm", "_own"} <= set(texts(figure))
+
+
+def test_many_lines_and_aspects_keep_the_pictures_small(posts):
+    summary = ts.summarize(posts, method="sumbasic", k=150)
+    heights, _ = layers(plots.intensity(summary))
+    assert len(summary.aspects) == 150 and len(heights) == 21 and heights.sum() == len(posts)
+    assert plots.volume(summary).get_figheight() < 3
+
+
+def test_a_stray_date_is_counted_and_not_drawn(posts):
+    stray = posts.head(1).with_columns(id=pl.lit("old"), created_at=datetime(1970, 1, 2, tzinfo=UTC))
+    activity = Activity(ts.summarize(pl.concat([stray, posts]), method="sumbasic"))
+    assert activity.num_strays == 1 and activity.bins.edges[0].year == 2025
+
+
+def test_markers_move_no_further_than_they_must():
+    places = np.array([0, 0, 0.5, 0.5, 0.75, 1, 1])
+    np.testing.assert_allclose(spread_out(places, 0.1), [0, 0.1, 0.45, 0.55, 0.75, 0.9, 1], atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("plot", "message"),
+    [
+        (plots.time_curves, "time curves"),
+        (plots.event_graph, "eventrank"),
+        (plots.traces, "topic model"),
+        (lambda summary: plots.phrases(summary, 99), "no aspect 99"),
+        (lambda summary: plots.phrases(summary, []), "no phrase"),
+    ],
+)
+def test_a_picture_that_does_not_apply_is_refused(sumbasic, plot, message):
+    with pytest.raises(ts.InputError, match=message):
+        plot(sumbasic)
