@@ -21,6 +21,7 @@ from ppl_tweetsum.evaluation.results import BASELINE, Evaluation
 from ppl_tweetsum.io import ReadOptions
 
 _LABELS = ("on_topic", "aspect")
+_ROUND_RANK = pl.col("rank") == pl.col("rank").round_sig_figs(2)
 _RUN = {"event": pl.String, "method": pl.String, "seed": pl.Int64}
 _CURVES = {"rank": pl.Int64, "precision": pl.Float64, "recall": pl.Float64, **_RUN, "reference": pl.String}
 
@@ -71,7 +72,7 @@ def evaluate(
                 keys = pl.DataFrame(
                     [(name, method, seed, kind)], _RUN | {"reference": pl.String}, orient="row"
                 )
-                curves.append(curve.join(keys, how="cross"))
+                curves.append(curve.filter(_ROUND_RANK).join(keys, how="cross"))
             scores += [(name, method, seed, *score) for score in measured.items()]
             advance(1)
     schema = _RUN | {"metric": pl.String, "value": pl.Float64}

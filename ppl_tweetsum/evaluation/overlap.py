@@ -36,7 +36,7 @@ def rouge(posts: Sequence[str], reference: Sequence[str]) -> dict[str, float]:
 
 
 def ngram_curve(ranked_posts: Sequence[str], reference: Sequence[str]) -> pl.DataFrame:
-    """The paper's precision and recall of the top `rank` posts, at each rank where recall rises.
+    """The paper's precision and recall of the top `rank` posts, for every rank.
 
     Precision is gₙ per post and may exceed 1; recall is gₙ over the reference's n-grams. Both are weighted
     over n as in `sim`.
@@ -46,7 +46,7 @@ def ngram_curve(ranked_posts: Sequence[str], reference: Sequence[str]) -> pl.Dat
     new = _new_matches(ranked_posts, wanted)
     found, rank = new.cumsum(axis=0), np.arange(1, len(new) + 1)
     precision, recall = found @ NGRAM_WEIGHTS / rank, found / np.maximum(sizes, 1) @ NGRAM_WEIGHTS
-    return pl.DataFrame({"rank": rank, "precision": precision, "recall": recall}).filter(new.sum(axis=1) > 0)
+    return pl.DataFrame({"rank": rank, "precision": precision, "recall": recall})
 
 
 def curve_area(curve: pl.DataFrame) -> float:

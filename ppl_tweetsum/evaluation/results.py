@@ -25,7 +25,7 @@ class Evaluation:
     Attributes:
         scores: A `value` for each `event`, `method`, `seed` and `metric`.
         curves: For each `event`, `method`, `seed` and `reference`, the n-gram `precision` and `recall` of
-            the top `rank` posts that the query missed.
+            the top `rank` posts that the query missed, at ranks of two significant figures.
     """
 
     scores: pl.DataFrame

@@ -44,9 +44,8 @@ class Relevance:
 
     def __init__(self, stream: Stream, matched: np.ndarray) -> None:
         rows = stream.with_sample()
-        has, self._vocabulary = tabulate_words(
-            rows["text"], hashtag_stems(stream.posts["text"].filter(matched))
-        )
+        stems = hashtag_stems(stream.posts["text"].filter(matched))
+        has, self._vocabulary = tabulate_words(rows["text"], stems)
         self._ranked = len(matched)
         self._matched = np.pad(matched, (0, len(rows) - len(matched)))
         # Posts with the same words have the same sum of random codes.
@@ -69,12 +68,11 @@ class Relevance:
             share = (in_event.sum() + 1) / (in_stream.sum() + 2)
             # Leaving the post out keeps it from vouching for itself.
             others_in_event = np.clip(np.minimum(in_event, cap)[self._word] - members[self._post], 0, others)
-            self._odds = logit((others_in_event + PRIOR_POSTS * share) / (others + PRIOR_POSTS)) - logit(
-                share
-            )
+            rate = (others_in_event + PRIOR_POSTS * share) / (others + PRIOR_POSTS)
+            self._odds = logit(rate) - logit(share)
             prior = logit(min(share, MOST_PRIOR)) + self._time
             guess = members | (prior + self._per_post(self._odds) > 0)
-            guess[self._ranked :] = False
+            guess[self._ranked :] = False  # A sampled post stands for many, and stays background.
             yield Ranking(self._score(prior), bool((guess != members).sum() <= SETTLED * guess.sum()))
             members = guess
 

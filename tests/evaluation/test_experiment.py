@@ -61,7 +61,7 @@ def test_an_extractive_reference_sets_the_length_and_others_get_k(result):
 def test_search_is_scored_on_the_labelled_posts(result):
     # The keyword finds one of the three relevant posts, and nothing else.
     assert values(result, method="random", metric="selected_f1") == [0.5, 0.5]
-    # The two posts left unranked by shared words tie, and one of them is relevant.
+    # Of the three posts that it missed, the one on the bridge is first, and the other two tie.
     assert values(result, method="sumbasic", metric="average_precision") == pytest.approx(
         [(1 + 2 / 3) / 2] * 2
     )

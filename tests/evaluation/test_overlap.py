@@ -26,9 +26,10 @@ def test_an_empty_summary_scores_nothing():
     assert (sim([], REFERENCE), rouge([], REFERENCE)["rouge1"]) == (0, 0)
 
 
-def test_the_curve_has_a_point_wherever_recall_rises():
+def test_the_curve_counts_each_ngram_of_the_reference_once():
     curve = ngram_curve(["bridge closed", "lunch", "closed", "ferry"], REFERENCE)
     # The reference has 6 unigrams, 4 bigrams and 2 trigrams.
     first, second = 0.2 * 2 / 6 + 0.3 * 1 / 4, 0.2 * 3 / 6 + 0.3 * 1 / 4
-    assert curve.rows() == [pytest.approx((1, 0.7, first)), pytest.approx((4, 0.9 / 4, second))]
+    points = [(1, 0.7, first), (2, 0.7 / 2, first), (3, 0.7 / 3, first), (4, 0.9 / 4, second)]
+    assert curve.rows() == list(map(pytest.approx, points))
     assert curve_area(curve) == pytest.approx(0.7 * first + 0.9 / 4 * (second - first))
