@@ -11,14 +11,15 @@ import polars as pl
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.summaries.labels import aspect_phrases
+from ppl_tweetsum.summaries.preferences import Preferences
 from ppl_tweetsum.summaries.rendering import counted
 from ppl_tweetsum.summaries.summary import Aspect, Line, Post, Summary
+from ppl_tweetsum.summaries.support import Support
 from ppl_tweetsum.summaries.terms import Terms
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
 
-SUPPORTING_COSINE = 0.35
 MOST_RELATED = 10
 PHRASES_PER_LABEL = 3
 
@@ -29,7 +30,9 @@ def build_summary(
     document_aspects: np.ndarray | None,
     *,
     line_aspects: Sequence[int] | None = None,
+    num_aspects: int = 0,
     labels: Mapping[int, Sequence[str]] | None = None,
+    preferences: Preferences | None = None,
     settings: Mapping[str, Any] | None = None,
     notes: Sequence[str] = (),
     evidence: Any = None,
@@ -42,36 +45,53 @@ def build_summary(
         document_aspects: The aspect of each document, from 0, or -1 for none. With None, each line
             is an aspect that holds the documents nearest to it.
         line_aspects: The aspect of each chosen document, where that is not its own.
+        num_aspects: How many aspects there are, if the last ones may have no document.
         labels: Phrases for some aspects, in place of their noun phrases.
+        preferences: A pinned post stands for its document, and an excluded one is not listed.
         settings: The options that reproduce the run.
         notes: Told to the user, and kept. Without any, a summary shorter than `settings["k"]` gets one.
         evidence: What the method fitted.
     """
-    settings = dict(settings or {})
-    rows = corpus.documents["post"].to_numpy()
-    order = np.argsort(rows[list(chosen)])
+    settings, preferences = dict(settings or {}), preferences or Preferences()
+    rows = corpus.documents["post"].to_numpy().copy()
+    pinned = preferences.pinned(corpus)
+    rows[list(pinned)] = list(pinned.values())
+    order = corpus.posts["created_at"].gather(rows[list(chosen)]).to_numpy().argsort(kind="stable")
     documents = np.asarray(chosen, dtype=int)[order]
-    nearest, cosine = _nearest_lines(Terms.of(corpus), documents)
-    document_lines = np.where(cosine >= SUPPORTING_COSINE, nearest, -1)
+    support = Support.of(Terms.of(corpus), documents)
+    document_lines = np.where(support.supports, support.nearest, -1)
     if document_aspects is None:
-        document_aspects = nearest
-    aspects = (
-        document_aspects[documents] if line_aspects is None else np.asarray(line_aspects, dtype=int)[order]
-    )
+        document_aspects = support.nearest
+    aspects = document_aspects[documents] if line_aspects is None else np.asarray(line_aspects, int)[order]
 
-    lines = tuple(
-        _line(corpus, int(document), int(aspect), np.flatnonzero(document_lines == number), cosine)
-        for number, (document, aspect) in enumerate(zip(documents, aspects, strict=True))
-    )
+    lines, excluded = [], preferences.excluded(corpus)
+    for number, (document, aspect) in enumerate(zip(documents.tolist(), aspects.tolist(), strict=True)):
+        behind = np.flatnonzero(document_lines == number)
+        closest = behind[np.argsort(-support.cosine[behind], kind="stable")[1:]]
+        related = closest[~np.isin(closest, excluded)][:MOST_RELATED]
+        posts, reposts = corpus.documents[behind].select("posts", "reposts").sum().row(0)
+        line = Line(
+            **vars(_post(corpus, rows[document])),
+            aspect=aspect,
+            support=posts,
+            reposts=reposts,
+            first_reported=corpus.documents["created_at"][int(behind[support.restates[behind]][0])],
+            related=tuple(_post(corpus, row) for row in rows[related]),
+            document=document,
+        )
+        lines.append(line)
+
     k = settings.get("k")
     if not notes and isinstance(k, int) and len(lines) < k:
         distinct = counted(len(corpus.documents), "distinct post")
-        notes = [f"The summary has {counted(len(lines), 'line')}, not {k}: no more came of {distinct}."]
+        notes = [
+            f"The summary has {counted(len(lines), 'line')}, not {k}: the method finds no more in {distinct}."
+        ]
     for note in notes:
         feedback.note(note)
-    num_aspects = max(document_aspects.max(initial=-1), aspects.max(initial=-1)) + 1
+    num_aspects = max(num_aspects, document_aspects.max() + 1, aspects.max(initial=-1) + 1)
     return Summary(
-        lines=lines,
+        lines=tuple(lines),
         aspects=_aspects(corpus, document_aspects, num_aspects, labels or {}),
         counts={
             "posts": len(corpus.posts),
@@ -87,34 +107,8 @@ def build_summary(
     )
 
 
-def _nearest_lines(terms: Terms, documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's nearest line (-1 if it shares no word with any) and the cosine between them."""
-    nearest, best = np.full(terms.num_documents, -1), np.zeros(terms.num_documents)
-    for number, document in enumerate(documents):
-        cosine = terms.vectors @ terms.vectors[document].toarray()
-        cosine[document] = np.inf
-        nearest[cosine > best] = number
-        best = np.maximum(best, cosine)
-    return nearest, best
-
-
-def _post(corpus: Corpus, document: int) -> Post:
-    row = corpus.documents["post"][document]
-    return Post(*(corpus.posts[name][row] for name in ("id", "created_at", "text")))
-
-
-def _line(corpus: Corpus, document: int, aspect: int, supporters: np.ndarray, cosine: np.ndarray) -> Line:
-    support = corpus.documents[supporters]
-    closest = supporters[np.argsort(-cosine[supporters], kind="stable")]
-    return Line(
-        **vars(_post(corpus, document)),
-        aspect=aspect,
-        support=int(support["posts"].sum()),
-        reposts=int(support["reposts"].sum()),
-        first_reported=support["created_at"][0],
-        related=tuple(_post(corpus, int(other)) for other in closest[1 : MOST_RELATED + 1]),
-        document=document,
-    )
+def _post(corpus: Corpus, row: int) -> Post:
+    return Post(*(corpus.posts[name][int(row)] for name in ("id", "created_at", "text")))
 
 
 def _aspects(
@@ -126,7 +120,7 @@ def _aspects(
     for number in range(num_aspects):
         phrases = tuple(found.get(number, ()))
         times = corpus.posts["created_at"].filter(post_aspects == number)
-        label = ", ".join(phrases[:PHRASES_PER_LABEL]) or f"aspect {number}"
+        label = ", ".join(phrases[:PHRASES_PER_LABEL]) or "(no phrases)"
         aspects.append(Aspect(number, label, phrases, _busiest_time(times), len(times)))
     return tuple(aspects)
 

@@ -5,20 +5,22 @@ from scipy import sparse
 from scipy.special import gammainc
 
 
+def shared_rates(features: sparse.csr_array, votes: np.ndarray) -> np.ndarray:
+    """p_f: the share of the votes cast by documents with feature f, leaving one of those documents out."""
+    return votes @ features / votes.sum() * (1 - 1 / np.maximum(features.sum(axis=0), 1))
+
+
 class Coverage:
     """The expected number of features that the chosen documents share with a random summary.
 
     The random summary is `size` documents drawn in proportion to `votes`, so it uses feature f about
-    N_f ~ Poisson(size · p_f) times, where p_f is the share of the votes cast by documents with f.
-    Using f for the n-th time gains P(N_f ≥ n). The event's name can thus recur, a development is worth
-    saying once, and what only one document says is worth nothing: p_f leaves one of its documents out.
+    N_f ~ Poisson(size · p_f) times. Using f for the n-th time gains P(N_f ≥ n). The event's name can thus
+    recur, a development is worth saying once, and what only one document says is worth nothing.
     """
 
     def __init__(self, features: sparse.csr_array, votes: np.ndarray, size: int) -> None:
-        documents = features.sum(axis=0)
-        shared = documents > 1
-        self._features = features[:, shared]
-        self._rate = size * (votes @ self._features) / votes.sum() * (1 - 1 / documents[shared])
+        rates = shared_rates(features, votes)
+        self._features, self._rate = features[:, rates > 0], size * rates[rates > 0]
         self._uses = np.zeros(len(self._rate))
         self._worth = gammainc(1, self._rate)
 

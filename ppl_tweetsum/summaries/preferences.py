@@ -49,6 +49,13 @@ class Preferences:
             ids = [given] if isinstance(given, str | int) else given
             object.__setattr__(self, name, tuple(dict.fromkeys(map(str, ids))))
 
+    def refuse(self, option: str) -> None:
+        """Raise `InputError` if any choice was made, because `option` chooses lines by its own rule."""
+        if self != Preferences():
+            raise InputError(
+                f"--focus, --prefer, --pin and --exclude do not work with {option}. Drop them or it."
+            )
+
     def pinned(self, corpus: Corpus) -> dict[int, int]:
         """The row in `corpus.posts` of each pinned post, by its document."""
         rows = _rows(corpus, self.pin, "--pin")

@@ -47,12 +47,16 @@ def _time_beside(time: datetime, line: Line) -> str:
     return f"{time:%H:%M}" if time.date() == line.created_at.date() else f"{time:%d %b %H:%M}"
 
 
-def _evidence(summary: Summary, line: Line) -> str:
-    parts = [counted(line.support, "post")] * (line.support > 0)
-    parts += [counted(line.reposts, "repost")] * (line.reposts > 0)
-    if f"{line.first_reported:%F %R}" != f"{line.created_at:%F %R}":
+def _evidence(line: Line) -> str:
+    parts = ["NEW"] if line.new else []
+    parts += [counted(n, noun) for n, noun in ((line.support, "post"), (line.reposts, "repost")) if n]
+    if f"{line.first_reported:%Y-%m-%d %H:%M}" != f"{line.created_at:%Y-%m-%d %H:%M}":
         parts.append(f"first at {_time_beside(line.first_reported, line)}")
-    return f"{', '.join(parts)} | {summary.label(line)} | id {line.id}"
+    return ", ".join([*parts, f"id {line.id}"])
+
+
+def _aspect(summary: Summary, line: Line) -> str:
+    return f"aspect {line.aspect}: {summary.label(line)}"
 
 
 def wrapped(text: str, margin: str) -> str:
@@ -73,7 +77,7 @@ def as_text(summary: Summary, related: int) -> str:
         rows += ["", day]
         for line in lines:
             rows += ["", wrapped(line.text, f"{line.created_at:%H:%M}  ")]
-            rows.append(wrapped(_evidence(summary, line), "       > "))
+            rows += [wrapped(fact, "       | ") for fact in (_evidence(line), _aspect(summary, line))]
             rows += [
                 wrapped(f"{_time_beside(post.created_at, line)} {post.text}", "       + ")
                 for post in line.related[:related]
@@ -87,7 +91,7 @@ def as_markdown(summary: Summary, related: int) -> str:
         rows += ["", f"## {day}", ""]
         for line in lines:
             rows.append(f"- **{line.created_at:%H:%M}** {output.markdown_text(line.text)}\\")
-            rows.append(f"  *{output.markdown_text(_evidence(summary, line))}*")
+            rows.append(f"  *{output.markdown_text(f'{_evidence(line)}; {_aspect(summary, line)}')}*")
             rows += [
                 f"  - {_time_beside(post.created_at, line)} {output.markdown_text(post.text)}"
                 for post in line.related[:related]
@@ -98,7 +102,8 @@ def as_markdown(summary: Summary, related: int) -> str:
 def as_html(summary: Summary) -> str:
     rows = "".join(
         f"<dt>{line.created_at:%a %d %b %Y, %H:%M}</dt>"
-        f"<dd>{html.escape(line.text)}<br><small>{html.escape(_evidence(summary, line))}</small></dd>"
+        f"<dd>{html.escape(line.text)}<br><small>"
+        f"{html.escape(_evidence(line))}; {html.escape(_aspect(summary, line))}</small></dd>"
         for line in summary.lines
     )
     # The classes keep Jupyter from typesetting what lies between two dollar signs.

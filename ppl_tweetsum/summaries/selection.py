@@ -1,4 +1,4 @@
-"""The default choice of lines: one new development at a time."""
+"""The default choice of lines: greedy coverage of what reports say, one new development at a time."""
 
 from __future__ import annotations
 
@@ -7,29 +7,157 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from ppl_tweetsum.summaries.coverage import Coverage
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.summaries.coverage import Coverage, shared_rates
+from ppl_tweetsum.summaries.figures import Figures
 from ppl_tweetsum.summaries.preferences import Length, Preferences
-from ppl_tweetsum.summaries.terms import Terms
-from ppl_tweetsum.summaries.voice import Voice
+from ppl_tweetsum.summaries.rendering import counted
+from ppl_tweetsum.summaries.terms import Terms, incidence
+from ppl_tweetsum.summaries.voice import MARK_WEIGHT, Voice
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
 
+USUAL_LINES = 10
+MOST_AUTO_LINES = 25
+AUTO_SHARE = 0.5
+
+# What the posts ask for.
+BREADTH = 2  # Lines are measured against a random summary this many times as long.
+QUIET_POWER = 0.125  # How much more a vote counts in a quiet phase.
+LATEST_FIGURE_WORTH = 6.0  # In shared words.
+
+# How well one post answers.
+VOICE_POWER = 0.3
+TOPIC_POWER = 0.15
+LENGTH_POWER = 0.82
+SHORTEST = 5  # Fewer words than this cost no less.
+CUT_OFF_FACTOR = 0.6
+SAME_QUANTITY_FACTOR = 0.75  # For each line in ten that speaks of the quantity already.
+
+# What is left out.
+REPEATED_SHARE = 0.55  # Of the shorter post's words.
+CHATTER_MARKS = 4  # More than the best post has.
+
+_FLOOR = 0.01  # Added to gains, so that the other factors still rank posts that share no word.
+
 
 def select_lines(
     corpus: Corpus, k: Length, preferences: Preferences, document_topics: np.ndarray
-) -> list[int]:
-    terms, voice = Terms.of(corpus), Voice.of(corpus, preferences.prefer)
-    size = 10 if k == "auto" else k
-    coverage = Coverage(sparse.hstack([terms.words, terms.pairs], "csr"), voice.weight, size)
-    length = terms.words.sum(axis=1)
-    merit = voice.weight**0.3 / np.maximum(length, 6) ** 0.7
-    is_open = voice.faults == voice.faults.min()
-    chosen: list[int] = []
-    while len(chosen) < size and is_open.any():
-        best = int(np.where(is_open, coverage.gains() * merit, -1).argmax())
-        chosen.append(best)
-        coverage.add(best)
-        is_open &= terms.words @ terms.words[best].toarray() <= 0.55 * np.minimum(length, length[best])
-        is_open[best] = False
-    return chosen
+) -> tuple[list[int], list[str]]:
+    """Up to `k` documents in the order chosen, and a note if there are fewer.
+
+    With "auto", lines are added until they hold half of the words that documents share, counted by votes.
+    `document_topics` is the number of each document's main topic.
+    """
+    pinned = list(preferences.pinned(corpus))
+    if k != "auto" and len(pinned) > k:
+        raise InputError(f"--pin names {len(pinned)} posts, and -k allows {k}. Raise -k or pin fewer.")
+    selection = _Selection(corpus, USUAL_LINES if k == "auto" else k, preferences, document_topics)
+    for document in pinned:
+        selection.add(document)
+    chosen = selection.chosen
+    while len(chosen) < (MOST_AUTO_LINES if k == "auto" else k):
+        if k == "auto" and selection.share_said() >= AUTO_SHARE:
+            break
+        best = selection.best()
+        if best is None:
+            length = counted(len(chosen), "line") + ("" if k == "auto" else f", not {k}")
+            return chosen, [f"The summary has {length}: {selection.why_no_more()}."]
+        selection.add(best)
+    return chosen, []
+
+
+def _votes(corpus: Corpus, weight: np.ndarray) -> np.ndarray:
+    """Each document's say in what matters, as a share.
+
+    Copies count by their logarithm, so that no flood of them decides. A phase is quiet if the tenth of the
+    documents around it spans a long time.
+    """
+    copies = (corpus.documents["posts"] + corpus.documents["reposts"]).to_numpy()
+    seconds = corpus.documents["created_at"].dt.epoch("s").to_numpy()
+    places, reach = np.arange(len(seconds)), len(seconds) // 20 + 1
+    span = 1 + seconds.take(places + reach, mode="clip") - seconds.take(places - reach, mode="clip")
+    votes = weight * (1 + np.log(copies)) * span**QUIET_POWER
+    return votes / votes.sum()
+
+
+class _Selection:
+    """The lines so far, and what each other document would add to them."""
+
+    def __init__(self, corpus: Corpus, size: int, preferences: Preferences, topics: np.ndarray) -> None:
+        terms, voice = Terms.of(corpus), Voice.of(corpus, preferences.prefer)
+        wants_facts, in_focus = preferences.prefer == "facts", preferences.in_focus(corpus)
+        self.chosen: list[int] = []
+        self.size, self.words, self.distinct_words = size, terms.words, terms.words.sum(axis=1)
+        self.votes = _votes(corpus, in_focus * voice.weight)
+        self.coverage = Coverage(sparse.hstack([terms.words, terms.pairs], "csr"), self.votes, BREADTH * size)
+        self.topics = Coverage(incidence(np.arange(len(topics)), topics), self.votes, size)
+        self.merit = voice.weight**VOICE_POWER * np.where(voice.is_cut_off, CUT_OFF_FACTOR, 1)
+        self.cost = np.maximum(terms.lengths, SHORTEST)
+
+        self.figures = Figures.of(corpus, terms)
+        # All the attention that a quantity has had goes to its latest figure.
+        attention = size * (self.votes @ (self.figures.gives_latest + self.figures.gives_outdated))
+        self.figure_worth = wants_facts * LATEST_FIGURE_WORTH * -np.expm1(-attention)
+        self.is_said, self.quantity_lines = np.zeros(len(attention), bool), np.zeros(len(attention))
+
+        # Which documents cannot be the next line, under the reason that the reader is given.
+        self.bars = {"outside the focus": ~in_focus}
+        self.bars["excluded"] = np.isin(np.arange(len(topics)), preferences.excluded(corpus))
+        # These two are relative, so that a stream of nothing but questions or chatter still gets lines.
+        fewest = voice.faults.min(where=self._is_open(), initial=voice.faults.max())
+        self.bars["replies, questions, teasers, spam or in another language"] = voice.faults > fewest
+        least = voice.weight.max(where=self._is_open(), initial=0) * MARK_WEIGHT**CHATTER_MARKS
+        self.bars["chatter" if wants_facts else "without an opinion"] = voice.weight < least
+        self.repeats = self.bars["repeating a line"] = np.zeros(len(topics), bool)
+        # Whoever gives a focus may well be asking for the appeals.
+        self.is_appeal = voice.is_appeal & (preferences.focus is None)
+
+    def _is_open(self) -> np.ndarray:
+        return ~np.logical_or.reduce(list(self.bars.values()))
+
+    def best(self) -> int | None:
+        """The document that adds most for its length, if any is left."""
+        self.bars["with an outdated figure"] = self.figures.misleads(self.is_said)
+        is_open = self._is_open()
+        if not is_open.any():
+            return None
+        gains = self.coverage.gains() + self.figures.gives_latest @ (self.figure_worth * ~self.is_said)
+        same_quantity = self.figures.speaks_of @ self.quantity_lines * USUAL_LINES / self.size
+        variety = (self.topics.gains() + _FLOOR) ** TOPIC_POWER * SAME_QUANTITY_FACTOR**same_quantity
+        # Length counts less for the first lines, so that the main news is told in full.
+        cost = self.cost ** (LENGTH_POWER * (1 - 0.5 ** (len(self.chosen) + 1)))
+        return int(np.where(is_open, (gains + _FLOOR) * self.merit * variety / cost, -1).argmax())
+
+    def add(self, document: int) -> None:
+        self.chosen.append(document)
+        self.coverage.add(document)
+        self.topics.add(document)
+        self.is_said[self.figures.gives_latest[[document]].indices] = True
+        self.quantity_lines[self.figures.speaks_of[[document]].indices] += 1
+        shared = self.words @ self.words[document].toarray()
+        self.repeats |= shared > REPEATED_SHARE * np.minimum(
+            self.distinct_words, self.distinct_words[document]
+        )
+        self.repeats[document] = True
+        if self.is_appeal[document]:
+            self.bars["further prayers or appeals"] = self.is_appeal
+
+    def share_said(self) -> float:
+        """The share of the words that documents share, counted by votes, that is in the lines."""
+        rates = shared_rates(self.words, self.votes)
+        is_said = self.words[self.chosen].sum(axis=0) > 0
+        return float(rates[is_said].sum() / rates.sum()) if rates.any() else 0.0
+
+    def why_no_more(self) -> str:
+        """What became of the documents that are not lines, each counted under its first bar."""
+        left = ~np.isin(np.arange(len(self.votes)), self.chosen)
+        if not left.any():
+            return f"the event has only {counted(len(left), 'distinct post')}"
+        reasons = []
+        for reason, is_barred in self.bars.items():
+            if count := int((left & is_barred).sum()):
+                reasons.append(f"{count:,} {reason}")
+            left &= ~is_barred
+        return f"there is no more news. The other distinct posts: {'; '.join(reasons)}"

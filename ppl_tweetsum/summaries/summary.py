@@ -37,6 +37,7 @@ class Line(Post):
         first_reported: The time of the earliest of them.
         related: The closest of them that are worded differently, closest first.
         document: Its row in `corpus.documents`.
+        new: After an update, whether the last summary lacked this news. Otherwise None.
     """
 
     aspect: int
@@ -45,6 +46,7 @@ class Line(Post):
     first_reported: datetime
     related: tuple[Post, ...]
     document: int = field(repr=False)
+    new: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,8 @@ class Summary:
         lines = [asdict(line) for line in self.lines]
         for line in lines:
             del line["document"]
+            if line["new"] is None:
+                del line["new"]
             line["related"] = line["related"][:related]
         return {
             "summary": lines,
@@ -119,6 +123,8 @@ class Summary:
             {"id": pl.String, "created_at": time, "text": pl.String, "aspect": pl.Int64, "label": pl.String}
             | {"support": pl.Int64, "reposts": pl.Int64, "first_reported": time}
         )
+        if any(line.new is not None for line in self.lines):
+            schema["new"] = pl.Boolean
         return pl.DataFrame([vars(line) | {"label": self.label(line)} for line in self.lines], schema)
 
     def to_pandas(self) -> pd.DataFrame:

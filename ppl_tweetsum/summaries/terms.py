@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.sparse import linalg
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
@@ -18,30 +20,47 @@ if TYPE_CHECKING:
 IS_TERM = pl.col("word").is_not_null() & (pl.col("pos") != "X")
 
 
-def incidence(rows: np.ndarray, columns: np.ndarray, num_rows: int = 0) -> sparse.csr_array:
+def with_distinct(rows: pl.DataFrame, column: str, **added: pl.Expr) -> pl.DataFrame:
+    """`rows.with_columns(**added)` for expressions of one column, worked out once for each distinct value."""
+    values = rows.select(pl.col(column).unique()).with_columns(**added)
+    return rows.join(values, column, how="left", maintain_order="left")
+
+
+def incidence(rows: ArrayLike, columns: ArrayLike, num_rows: int = 0) -> sparse.csr_array:
     """The matrix with 1 at each (row, column), and at least `num_rows` rows."""
+    rows, columns = np.asarray(rows), np.asarray(columns)
     shape = (max(num_rows, int(rows.max(initial=0)) + 1), int(columns.max(initial=0)) + 1)
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape).sign()
 
 
-def unit_rows(matrix: sparse.sparray) -> sparse.csr_array:
-    """The matrix with each row scaled to length 1; empty rows stay empty."""
-    return (matrix / np.maximum(np.sqrt(matrix.power(2).sum(axis=1)), 1e-9)[:, None]).tocsr()
-
-
 @dataclass(frozen=True)
 class Terms:
-    """The content words of a corpus in running order, with the forms of one word counted as one term."""
+    """The content words of a corpus in running order, with the forms of one word counted as one term.
+
+    `document` and `term` have an entry for each word. `numbers` are the terms that are numbers.
+    """
 
     document: np.ndarray
     term: np.ndarray
+    numbers: np.ndarray
     num_documents: int
 
     @classmethod
     def of(cls, corpus: Corpus) -> Terms:
-        words = corpus.tokens.filter(IS_TERM)
-        term = words["lemma"].str.to_lowercase().rank("dense") - 1
-        return cls(words["document"].to_numpy(), term.to_numpy(), len(corpus.documents))
+        names = pl.col("lemma").str.to_lowercase().str.replace_all(",", "", literal=True)
+        words = with_distinct(
+            corpus.tokens.filter(IS_TERM).select("document", "lemma"),
+            "lemma",
+            term=names.rank("dense") - 1,
+            is_number=names.str.contains(r"^[\d.]+$"),
+        )
+        numbers = np.unique(words.filter("is_number")["term"])
+        return cls(words["document"].to_numpy(), words["term"].to_numpy(), numbers, len(corpus.documents))
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """[document]: how many words it has."""
+        return np.bincount(self.document, minlength=self.num_documents)
 
     @cached_property
     def words(self) -> sparse.csr_array:
@@ -59,6 +78,5 @@ class Terms:
     @cached_property
     def vectors(self) -> sparse.csr_array:
         """[document, term]: rows of unit length, each term weighted by its inverse document frequency."""
-        return unit_rows(
-            self.words * np.log((self.num_documents + 1) / np.maximum(self.words.sum(axis=0), 1))
-        )
+        weighted = self.words * np.log((self.num_documents + 1) / np.maximum(self.words.sum(axis=0), 1))
+        return (weighted / np.maximum(linalg.norm(weighted, axis=1), 1e-9)[:, None]).tocsr()

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.summaries.building import build_summary
 from ppl_tweetsum.summaries.preferences import Length, Preferences, check_length
 from ppl_tweetsum.summaries.selection import select_lines
@@ -20,34 +19,41 @@ if TYPE_CHECKING:
 def summarize_topics(
     posterior: Posterior, k: Length = 10, *, paper: bool = False, preferences: Preferences | None = None
 ) -> Summary:
+    """A timeline of at most `k` of the fitted posts. The aspects are the topics.
+
+    With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
+    Otherwise the lines are chosen to cover the news, as the `preferences` direct.
+    """
     check_length(k)
     preferences = preferences or Preferences()
-    corpus = posterior.corpus
-    topics = np.asarray(posterior.document_topics)
-    settings = {"k": k, "paper": paper, **asdict(preferences)}
-    line_aspects = None
+    corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
     if paper:
-        best = lowest_perplexity(np.asarray(posterior.topic_perplexity()), topics.sum(axis=0), k)
-        chosen, line_aspects = list(best.values()), list(best)
+        preferences.refuse("--paper")
+        best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, k)
+        chosen, aspects, notes = list(best.values()), list(best), []
     else:
-        chosen = select_lines(corpus, k, preferences, topics)
+        chosen, notes = select_lines(corpus, k, preferences, topics)
+        aspects = topics[chosen].tolist()
     return build_summary(
         corpus,
         chosen,
-        topics.argmax(axis=1),
-        line_aspects=line_aspects,
-        settings=settings,
+        topics,
+        line_aspects=aspects,
+        num_aspects=posterior.num_topics,
+        preferences=preferences,
+        settings={"k": k, "paper": paper, "topics": posterior.num_topics, **asdict(preferences)},
+        notes=notes,
         evidence=posterior,
     )
 
 
-def lowest_perplexity(perplexity: np.ndarray, topic_sizes: np.ndarray, k: Length) -> dict[int, int]:
-    """For each of the k largest topics, the document with the lowest `perplexity` [document, topic].
+def lowest_perplexity(perplexity: np.ndarray, topic_shares: np.ndarray, k: Length) -> dict[int, int]:
+    """For each of the `k` largest topics, the document with the lowest `perplexity` [document, topic].
 
     A document that is best for two topics goes to the larger, and the other takes its next best.
     """
     best: dict[int, int] = {}
-    for topic in np.argsort(-topic_sizes, kind="stable")[: None if k == "auto" else k]:
+    for topic in np.argsort(-topic_shares, kind="stable")[: None if k == "auto" else k]:
         candidates = perplexity[:, topic].copy()
         candidates[list(best.values())] = np.inf
         if np.isfinite(candidates.min()):

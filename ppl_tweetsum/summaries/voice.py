@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 
-from ppl_tweetsum.summaries.terms import IS_TERM
+from ppl_tweetsum.summaries.terms import IS_TERM, with_distinct
 from ppl_tweetsum.text import guess_language
 from ppl_tweetsum.text.words import LINK, MENTION
 
@@ -24,10 +24,24 @@ MARK_WEIGHT = 0.4
 LONGEST_WORD_RUN = 8
 FEWEST_WORDS = 5
 
-_FIRST_OR_SECOND_PERSON = ["i", "im", "me", "my", "mine", "myself", "you", "your", "yours", "u", "ur"]
-_APPEAL = r"(?i)pray|\b(?:donat|condolence|thoughts (?:are|and|go|with|&)|please\b|pl[sz]\b|rip\b)"
-_POINTER = r"(?i)\b(?:photos?|pics?|pictures?|images?|videos?|footage|gallery|live|updates|here|read|watch)\b"
-_PROMOTION = r"(?i)\b(?:follow (?:me|us|back)|click|subscribe|giveaway|promo|(?:buy|order|shop) now|(?:rt|retweet) (?:to|if|for))\b|\d% off\b"
+_WORDS = {
+    "speaker": "i|im|me|my|mine|myself|you|your|yours|u|ur",
+    "plural_speaker": "we|our",
+    "points": "this|these|here",
+    "exclaims": r".*[!\p{Emoji_Presentation}].*",
+    "judges": "should|must|think|believe|feel|love|hate|so|too",
+    "has_source": "sa(?:ys?|id)|(?:report|confirm|announc)(?:e?[sd]?|ing)|according|officials?|authorities",
+    "names_media": "#?(?:(?:photo|pic|picture|image|video)s?|footage|gallery|live|updates|here|read|watch)",
+    "appeals": "pray.*|condolences?|donate|please|pl[sz]|rip",
+    "asks_help": "help|donations?",
+}
+_PERSONAL = ["plural_speaker", "pronoun", "points", "commands", "exclaims", "wonders", "interjects"]
+_SYMPATHY = r"(?i)thoughts (?:are|and|go|with|&)"
+_CHECK_IN = r"\s@ [\p{Lu}\d]"
+_PROMOTION = (
+    r"(?i)\b(?:follow (?:me|us|back)|click|subscribe|giveaway|promo|(?:buy|order|shop) now"
+    r"|(?:rt|retweet) (?:to|if|for))\b|\d% off\b"
+)
 _CUT_OFF = r"(?:…|\.\.\.)\s*(?:(?:ht\S*|[#@]\S*|via)\s*)*$"
 
 
@@ -53,7 +67,9 @@ class Voice:
         cues = _cues(corpus)
         personal, faults = pl.col("personal"), pl.col("faults")
         if prefer == "facts":
-            unwanted = personal + pl.col("is_appeal") + 0.5 * ~pl.col("has_quantity")
+            unwanted = (
+                personal + pl.col("is_appeal") + 0.5 * ~pl.col("has_quantity") + 0.5 * ~pl.col("has_source")
+            )
         else:
             unwanted = 4 * ~pl.col("has_stance") + 2 * pl.col("is_appeal") + pl.col("has_link")
         marks = unwanted + pl.col("fragmentary") + 2 * faults
@@ -62,71 +78,74 @@ class Voice:
 
 
 def _grammar(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Counts and flags from each document's tags."""
+    """Counts and flags from each document's words and tags."""
     token, tag, pos = pl.col("token").str.to_lowercase(), pl.col("tag"), pl.col("pos")
+    by_word = {name: token.str.contains(f"^(?:{pattern})$") for name, pattern in _WORDS.items()}
+    tokens = with_distinct(
+        tokens, "token", **by_word, is_tag=token.str.contains(r"^[#@]\w"), lists=token.is_in([",", "|", "/"])
+    )
     starts = pl.col("document").diff().fill_null(1) != 0
-    ends_run = starts | ~(IS_TERM | token.is_in([",", "|", "/"]))
-    flags = {
-        "speaker": token.is_in(_FIRST_OR_SECOND_PERSON),
-        "plural_speaker": token.is_in(["we", "our"]),
+    by_tag = {
         "pronoun": tag == "PRP",
-        "points": token.is_in(["this", "these", "here"]),
-        "commands": (tag == "VB") & (starts | tag.shift().is_in([".", ":", "UH"])),
-        "exclaims": token.str.contains(r"!|\p{Emoji_Presentation}"),
+        "commands": (tag == "VB") & (starts | tag.is_in([".", ":", "UH"]).shift()),
+        "wonders": tag.is_in(["WP", "WRB"]),
         "interjects": tag == "UH",
-        "judges": token.is_in(["should", "must", "think", "believe", "feel", "love", "hate", "so", "too"]),
-        "has_quantity": (tag == "CD") & pos.shift(-1).is_in(["NOUN", "ADJ", "VERB", "NUM"]),
+        "has_quantity": (tag == "CD") & pos.is_in(["NOUN", "ADJ", "VERB", "NUM"]).shift(-1),
         # Untagged text is in another language, and gets the benefit of the doubt.
-        "has_clause": (
-            pos.is_in(["VERB", "AUX", "ADJ"]) & pos.shift().is_in(["NOUN", "PROPN", "PRON", "NUM"])
-        )
-        | (IS_TERM & (tag == "XX")),
+        "has_clause": (IS_TERM & (tag == "XX"))
+        | (pos.is_in(["VERB", "AUX", "ADJ"]) & pos.is_in(["NOUN", "PROPN", "PRON", "NUM"]).shift()),
     }
-    run = (IS_TERM & pl.col("space")).cum_sum()
+    # Content words in a row, with neither grammar nor a full stop between them.
+    count = (IS_TERM & (pl.col("space") | pl.col("lists").shift(-1, fill_value=False))).cum_sum()
+    run = (
+        count - pl.when(starts | ~(IS_TERM | pl.col("lists"))).then(count.shift(fill_value=0)).forward_fill()
+    )
     return (
-        tokens.select(
-            "document",
-            **flags,
-            words=IS_TERM,
-            tags=token.str.contains(r"^[#@]\w"),
-            run=run - pl.when(ends_run).then(run.shift(fill_value=0)).forward_fill(),
-        )
+        tokens.lazy()
+        .with_columns(**by_tag, words=IS_TERM, run=run)
         .group_by("document")
-        .agg(pl.col(*flags).any(), pl.col("words", "tags").sum().cast(pl.Int32), pl.col("run").max())
+        .agg(pl.col(*by_word, *by_tag).any(), pl.col("words", "is_tag").sum(), pl.col("run").max())
+        .rename({"is_tag": "tags"})
+        .collect()
     )
 
 
 def _cues(corpus: Corpus) -> pl.DataFrame:
+    """A row per document, with the columns that `Voice.of` weighs."""
     text, prose, words, language = pl.col("text"), pl.col("prose"), pl.col("words"), pl.col("language")
-    has_link, has_clause = text.str.contains(LINK), pl.col("has_clause")
-    faults = {
-        "reply": text.str.contains(f"^{MENTION}"),
-        "question": prose.str.contains(r"[?？]\W*(?:#\w+\s*)*$") & ~prose.str.contains(r"\w[.!] "),
-        "teaser": has_link & ((words < FEWEST_WORDS - 1) | (prose.str.contains(_POINTER) & ~has_clause)),
-        "spam": prose.str.contains(_PROMOTION) | (pl.col("tags") > pl.max_horizontal(words, 3)),
-        "keyword list": pl.col("run") > LONGEST_WORD_RUN,
-        "other language": language != language.drop_nulls().mode().min(),
-        "wordless": words == 0,
-    }
-    # Automatic feeds and shouting: most characters are capitals, digits or signs.
-    is_coded = prose.str.count_matches(r"[\p{Lu}\d\p{P}\p{S}]") > 0.35 * prose.str.count_matches(r"\S")
+    has_link, has_clause = pl.col("has_link"), pl.col("has_clause")
+    points_to_link = has_link & pl.col("names_media")
+    is_reply = text.str.contains(f"^{MENTION}")
+    is_question = prose.str.contains(r"[?？]\W*(?:#\w+\s*)*$") & ~prose.str.contains(r"\w[.!] ")
+    is_teaser = (has_link & (words < FEWEST_WORDS - 1)) | (points_to_link & ~has_clause)
+    is_spam = prose.str.contains(_PROMOTION) | (pl.col("tags") > pl.max_horizontal(words, 3))
+    is_word_list = pl.col("run") > LONGEST_WORD_RUN
+    is_foreign = language != language.drop_nulls().mode().min()
+    # Automatic feeds and shouting: over a third of the characters are capitals, digits or signs.
+    packed = prose.str.replace_all(" ", "", literal=True)
+    is_coded = (
+        packed.str.replace_all(r"[\p{Ll}\p{Lo}\p{M}\s]+", "").str.len_chars() > 0.35 * packed.str.len_chars()
+    )
+    addresses = pl.any_horizontal("commands", "speaker", "plural_speaker")
     return (
-        corpus.documents.select("text")
+        corpus.documents.lazy()
+        .select("text", has_link=text.str.contains(LINK), language=guess_language(text))
         .with_row_index("document")
-        .join(_grammar(corpus.tokens), "document", how="left", maintain_order="left")
+        .join(_grammar(corpus.tokens).lazy(), "document", how="left", maintain_order="left")
         .with_columns(pl.col(pl.Boolean).fill_null(False), pl.col("words", "tags", "run").fill_null(0))
-        .with_columns(prose=text.str.replace_all(f"{LINK}|{MENTION}", ""), language=guess_language(text))
+        .with_columns(prose=text.str.replace_all(f"{LINK}|{MENTION}", ""))
         .select(
             "has_quantity",
-            has_link=has_link,
+            "has_source",
+            "has_link",
             has_stance=pl.col("judges") | (pl.col("speaker") & has_clause),
-            personal=2 * pl.col("speaker")
-            + pl.sum_horizontal("plural_speaker", "pronoun", "points", "commands", "exclaims", "interjects"),
-            fragmentary=pl.sum_horizontal(
-                is_coded, ~has_clause, words < FEWEST_WORDS, has_link & prose.str.contains(_POINTER)
+            personal=2 * (pl.col("speaker") | text.str.contains(_CHECK_IN)) + pl.sum_horizontal(_PERSONAL),
+            fragmentary=pl.sum_horizontal(is_coded, ~has_clause, words < FEWEST_WORDS, points_to_link),
+            faults=pl.sum_horizontal(
+                is_reply, is_question, is_teaser, is_spam, is_word_list, is_foreign, words == 0
             ),
-            faults=pl.sum_horizontal(faults.values()),
-            is_appeal=prose.str.replace_all(r"#\w+", "").str.contains(_APPEAL),
+            is_appeal=pl.col("appeals") | prose.str.contains(_SYMPATHY) | (pl.col("asks_help") & addresses),
             is_cut_off=text.str.contains(_CUT_OFF),
         )
+        .collect()
     )

@@ -1,10 +1,9 @@
 """The main job: from sources and queries to a summary."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
-from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io import ReadOptions, Source
 from ppl_tweetsum.summaries import Length, Prefer, Preferences, Summary, check_length, summarize_topics
 from ppl_tweetsum.summaries.eventrank import summarize_eventrank
@@ -30,6 +29,7 @@ def summarize(
     prefer: Prefer = "facts",
     pin: Sequence[str] = (),
     exclude: Sequence[str] = (),
+    keep_duplicates: bool = False,
     spacy_model: str | None = None,
     device: str | None = None,
     **options: Any,
@@ -51,6 +51,7 @@ def summarize(
         prefer: "facts" for reports, "opinions" for what people think.
         pin: Ids of posts that must be lines.
         exclude: Ids of posts that must not be shown.
+        keep_duplicates: Count reposts and near-duplicates one by one.
         spacy_model: A spaCy pipeline's name or folder, to tag with.
         device: "cpu" or "gpu". The default is JAX's.
         options: The fields of `ReadOptions`.
@@ -65,15 +66,39 @@ def summarize(
         check_length(topics, "--topics")
     preferences = Preferences(focus, prefer, pin, exclude)
     reading = ReadOptions(**options)
-    recipe = Recipe(paper=paper, inference=inference, seed=seed, spacy_model=spacy_model, device=device)
+    recipe = Recipe(
+        paper=paper,
+        inference=inference,
+        seed=seed,
+        spacy_model=spacy_model,
+        device=device,
+        group_duplicates=not keep_duplicates,
+    )
+    if paper or method in WITHOUT_MODEL:
+        preferences.refuse("--paper" if paper else f"--method {method}")
     if method not in WITHOUT_MODEL:
-        recipe = replace(recipe, method=method, num_topics=topics or (k if paper else recipe.num_topics))
+        topics = topics or (k if paper else recipe.num_topics)
+        recipe = replace(recipe, method=method, num_topics=topics)
+
     found = find_event(source, query, reading, recipe=recipe, rounds=rounds)
     if method in WITHOUT_MODEL:
         summary = WITHOUT_MODEL[method](recipe.corpus(found.event), k)
     else:
         summary = summarize_topics(found.posterior, k, paper=paper, preferences=preferences)
-    settings = {"query": found.queries, "k": k, "method": method}
-    return replace(
-        summary, search=found, settings=settings, counts=asdict(found.account) | found.counts | summary.counts
-    )
+    settings = {
+        "query": found.queries,
+        "k": k,
+        "method": method,
+        "paper": paper,
+        "inference": inference,
+        "topics": topics,
+        "rounds": rounds,
+        "seed": seed,
+        **asdict(preferences),
+        "keep_duplicates": keep_duplicates,
+        "spacy_model": spacy_model and str(spacy_model),
+        "device": device,
+        **{name: value if value is True else str(value) for name, value in asdict(reading).items() if value},
+    }
+    counts = asdict(found.account) | found.counts | summary.counts
+    return replace(summary, search=found, settings=settings, counts=counts)

@@ -1,9 +1,14 @@
 """`tweetsum demo`: a summary of the bundled, fictional stream."""
 
+from dataclasses import replace
+
 from ppl_tweetsum import feedback
 from ppl_tweetsum.cli.commands.summarize import Format, Report, deliver
 from ppl_tweetsum.cli.options import SpacyModel
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
+from ppl_tweetsum.io import output
+
+FICTION = "The event is fictional and its posts model-written. This is no evidence of quality."
 
 
 def command(format: Format = "text", report: Report = None, spacy_model: SpacyModel = None) -> None:
@@ -13,6 +18,9 @@ def command(format: Format = "text", report: Report = None, spacy_model: SpacyMo
     """
     from ppl_tweetsum.workflow.summarizing import summarize
 
-    feedback.note("The event is fictional and its posts are model-written: this is no evidence of quality.")
-    deliver(summarize(DEMO_POSTS, DEMO_QUERY, spacy_model=spacy_model), format, 0, report)
+    if report:
+        output.refuse_overwrite(report, [DEMO_POSTS])
+    feedback.note(FICTION)
+    summary = summarize(DEMO_POSTS, DEMO_QUERY, spacy_model=spacy_model)
+    deliver(replace(summary, notes=(FICTION, *summary.notes)), format, 0, report)
     feedback.note('\nOn your own posts: tweetsum summarize FILE -q "WORDS" --report OUT.html')
