@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from ppl_tweetsum.inference.declared import Declared
+
 MATCHED_WORDS = 2000
 """Topics are matched on this many of the commonest words."""
 
@@ -39,3 +41,21 @@ def reorder(
         name: value if (axis := topic_axes[name]) is None else np.take(value, order, axis)
         for name, value in sites.items()
     }
+
+
+class Aligner:
+    """Numbers each draw's topics like those of the draws before it."""
+
+    def __init__(self, declared: Declared) -> None:
+        self._name = declared.structure.topic_words
+        self._axes = {**declared.structure.topic_axes, self._name: 0}
+        self._kinds = topic_kinds(declared.word_prior)
+        self.total_topic_words = np.zeros(declared.word_prior.shape)
+
+    def add(self, sites: Mapping[str, np.ndarray]) -> tuple[NDArray[np.intp], dict[str, np.ndarray]]:
+        """The order of a draw's topics, and its sites, the topics' words among them, in that order."""
+        reference = self.total_topic_words if self.total_topic_words[0, 0] else sites[self._name]
+        order = match_topics(reference, sites[self._name], self._kinds)
+        aligned = reorder(sites, self._axes, order)
+        self.total_topic_words += aligned[self._name]
+        return order, aligned

@@ -50,6 +50,14 @@ def initial_state(program: Program, assignment: Any, rng_key: Any) -> State:
     return State(assignment, continuous, rng_key, np.zeros((), np.int32))
 
 
+def placed_state(
+    program: Program, layout: Layout, assignment: np.ndarray, generator: np.random.Generator
+) -> State:
+    """The initial state on the layout's devices, from a [phrase] assignment."""
+    rng_key = generator.integers(2**32, size=2, dtype=np.uint32)
+    return layout.place(initial_state(program, layout.to_slots(assignment), rng_key), STATE_SPEC)
+
+
 @partial(jax.jit, static_argnames=("program", "exact", "num_sweeps"))
 def step(
     program: Program, layout: Layout, state: State, num_warmup: int, *, num_sweeps: int, exact: bool

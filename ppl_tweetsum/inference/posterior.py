@@ -11,6 +11,7 @@ from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.inference.declared import Declared
 from ppl_tweetsum.inference.estimate import Estimate
 from ppl_tweetsum.inference.predictive import Predictor, predictor, sum_by_document
+from ppl_tweetsum.inference.simulation import Simulation, simulate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,6 +97,14 @@ class Posterior:
     def topic_perplexity(self) -> np.ndarray:
         """[document, topic] the perplexity with every phrase of the document in that topic."""
         return self._perplexities(self.corpus)[1]
+
+    def simulate(self, seed: int = 0) -> Simulation:
+        """A posterior predictive draw, from the mean `topic_words` and one draw of the continuous sites."""
+        model, structure = self.declared.model, self.declared.structure
+        # The same seed for every site, so that all come from the same draw.
+        given = {name: np.random.default_rng(seed).choice(self.samples[name]) for name in structure.latents}
+        given[structure.topic_words] = self.topic_words
+        return simulate(model.function, self.corpus, self.num_topics, seed=seed, given=given, **model.options)
 
     def _perplexities(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         applied = self._applied_to(corpus)

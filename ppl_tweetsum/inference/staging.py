@@ -13,7 +13,7 @@ SMALLEST = 4096
 def bucket(size: int, smallest: int = SMALLEST) -> int:
     """`size` rounded up: to a power of two while padding is cheap, then to a sixteenth of one."""
     power = 1 << (max(size, smallest) - 1).bit_length()
-    return power if power <= 16 * smallest else -(-size * 16 // power) * power // 16
+    return power if power <= 4 * smallest else -(-size * 16 // power) * power // 16
 
 
 class Staged:
@@ -24,8 +24,10 @@ class Staged:
     """
 
     def __init__(self, function: Callable[..., Any], *examples: Any) -> None:
-        self.jitted = jax.jit(function, keep_unused=True)
-        self._fingerprint = sha256(self.jitted.lower(*examples).as_text().encode()).digest()
+        self.jitted = jax.jit(function)
+        # Lowering drops dead code, and would drop unused arguments too, hiding which ones are read.
+        keeping_arguments = jax.jit(lambda *given: (self.jitted(*given), jax.lax.optimization_barrier(given)))
+        self._fingerprint = sha256(keeping_arguments.lower(*examples).as_text().encode()).digest()
 
     def __call__(self, *arguments: Any) -> Any:
         return _call(self, *arguments)

@@ -1,13 +1,15 @@
 """The part that each site plays in a model, and the refusal of models that would be fitted wrongly."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import jax
 import numpy as np
+from jax.interpreters.partial_eval import dce_jaxpr
 from numpyro.distributions import Dirichlet
-from numpyro.ops.provenance import eval_provenance
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import ModelError
@@ -75,7 +77,7 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         return sites, base_distribution(run[topic_words]).concentration, run[assignment]["fn"].prior
 
     shapes = {name: _abstract(trace[name]) for name in latents}
-    sources, word_prior_sources, prior_sources = eval_provenance(
+    sources, word_prior_sources, prior_sources = _provenance(
         outputs, words=_abstract(trace[topic_words]), topics=_abstract(trace[assignment]), values=shapes
     )
     if word_prior_sources:
@@ -118,6 +120,18 @@ def _abstract_trace(model: BoundModel, corpus: Corpus) -> Trace:
     traces = []
     jax.eval_shape(lambda: traces.append(model.run(corpus, fill)))
     return traces[0]
+
+
+def _provenance(function: Callable[..., Any], **arguments: Any) -> Any:
+    """For each array that `function` returns, the names of the arguments that it is computed from.
+
+    NumPyro 0.21 has this as `eval_provenance`, which fails under JAX 0.12.
+    """
+    traced, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments.values())
+    names = [name for name, tree in arguments.items() for _ in jax.tree.leaves(tree)]
+    used = (dce_jaxpr(traced.jaxpr, only)[1] for only in np.eye(len(traced.out_avals), dtype=bool).tolist())
+    sources = [frozenset(compress(names, inputs[-len(names) :])) for inputs in used]
+    return jax.tree.unflatten(jax.tree.structure(shapes), sources)
 
 
 def _abstract(site: Site) -> jax.ShapeDtypeStruct:

@@ -52,9 +52,14 @@ def visit_phrases(
         memory = arrive(prior, memory, here.steps)
         weights = memory.weights if later is None else memory.weights + later
         log_likelihood = words.T + site_terms(here.phrases, here.rows)
-        conditional = weights * jnp.exp(log_likelihood - log_likelihood.max(0))
+        conditional = weights * jnp.exp(log_likelihood - _largest(log_likelihood))
         topics = choose(conditional, noise)
         return record(memory, here.steps, one_hot(topics, program.num_topics)), (topics, conditional)
 
     blocks = lanes, word_terms(layout, counts, assignment), later, noise
     return lax.scan(visit, lane_starts(layout, latents.topic_prior, chosen), blocks)[1]
+
+
+def _largest(by_topic: Array) -> Array:
+    # XLA hands a plain `max` to a threaded library, whose start-up would be half the sweep's time.
+    return lax.reduce(by_topic, -jnp.inf, lambda a, b: jnp.where(a > b, a, b), (0,))

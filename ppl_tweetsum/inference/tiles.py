@@ -1,7 +1,7 @@
 """The words of the corpus, arranged so that a scan meets almost no padding.
 
 Each device sorts its slots by phrase length and cuts them into tiles as wide as its lanes. A tile takes
-one row of words for each place in its longest phrase.
+as many rows as its longest phrase needs, and a row holds up to four words of each phrase.
 """
 
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from ppl_tweetsum.corpus.phrases import LONGEST, NO_WORD
 from ppl_tweetsum.inference.staging import bucket
 
 LONGEST_PHRASE = max(LONGEST.values())
+PLACES_IN_ROW = 4
 
 
 class Tiles(NamedTuple):
@@ -22,9 +23,9 @@ class Tiles(NamedTuple):
     length: Any
     """[tile, lane]"""
     words: Any
-    """[row, lane] The last word of the padded vocabulary marks an empty place."""
+    """[row, lane, place] The last word of the padded vocabulary marks an empty place."""
     entries: Any
-    """[row, lane] The same words as entries of the lexicon."""
+    """[row, lane, place] The same words as entries of the lexicon."""
 
 
 class Lexicon(NamedTuple):
@@ -61,16 +62,18 @@ def tile_words(
     order = np.argsort(by_device(length).astype(np.uint8), axis=1, kind="stable")
     slots = by_lane(np.take_along_axis(by_device(np.arange(length.size)), order, axis=1))
     tile_length = length.ravel()[slots]
-    row_tile, row_place = np.nonzero(np.arange(widest) < tile_length.max(axis=1)[:, None])
-    num_rows = bucket(max(len(row_tile), min(widest, 8) * smallest // num_lanes), 1)
+    depth = min(widest, PLACES_IN_ROW)
+    row_tile, row_piece = np.nonzero(np.arange(0, widest, depth) < tile_length.max(axis=1)[:, None])
+    num_rows = bucket(max(len(row_tile), min(widest // depth, 2) * smallest // num_lanes), 1)
 
     num_words = bucket(prior.shape[1] + 1, 2 * smallest)
     entries, repeats = _number_repeats(words.reshape(-1, widest), num_words)
 
     def rows_of(table: np.ndarray) -> np.ndarray:
-        rows = np.full((num_rows, num_lanes), num_words - 1, np.int32)
-        present = row_place[:, None] < tile_length[row_tile]
-        np.copyto(rows[: len(row_tile)], table[slots[row_tile], row_place[:, None]], where=present)
+        rows = np.full((num_rows, num_lanes, depth), num_words - 1, np.int32)
+        found = table.reshape(length.size, -1, depth)[slots[row_tile], row_piece[:, None]]
+        present = (found != NO_WORD) & (tile_length[row_tile, :, None] > 0)
+        np.copyto(rows[: len(row_tile)], found, where=present)
         return rows
 
     plain = np.stack([np.arange(num_words), np.zeros(num_words), np.ones(num_words)])
@@ -82,7 +85,7 @@ def tile_words(
         slot=by_lane(order),
         position=by_lane(np.argsort(order, axis=1)),
         length=tile_length.astype(np.int32),
-        words=rows_of(words.reshape(-1, widest)),
+        words=rows_of(words),
         entries=rows_of(entries),
     )
     lexicon = Lexicon(
@@ -92,7 +95,7 @@ def tile_words(
         prior=padded_prior,
         prior_total=prior.sum(axis=1).astype(np.float32),
         row_tile=np.pad(row_tile, (0, num_rows - len(row_tile))).astype(np.int32),
-        row_place=np.pad(row_place, (0, num_rows - len(row_tile))).astype(np.float32),
+        row_place=np.pad(row_piece * depth, (0, num_rows - len(row_tile))).astype(np.float32),
     )
     return tiles, lexicon
 

@@ -27,13 +27,13 @@ def lane_starts(layout: Layout, prior: TopicPrior, chosen: Array) -> Memory:
         return empty
     lanes, decay = layout.lanes, prior.decay[:, None]
 
-    def add_step(masses: Array, step: tuple[Array, Array, Array]) -> tuple[Array, None]:
+    def add_step(masses: tuple[Array, Array], step: tuple[Array, ...]) -> tuple[tuple[Array, Array], None]:
         length, time_to_end, topics = step
         surviving = length * jnp.exp(-decay * time_to_end)
-        return masses + jnp.stack([surviving * topics, surviving]), None
+        return (masses[0] + surviving * topics, masses[1] + surviving), None
 
     steps = lanes.steps.length, lanes.time_to_end, chosen
-    at_end = layout.all_lanes(lax.scan(add_step, jnp.stack(empty[:2]), steps)[0])
+    at_end = layout.all_lanes(jnp.stack(lax.scan(add_step, empty[:2], steps)[0]))
     duration = layout.all_lanes(lanes.steps.gap[0] + lanes.time_to_end[0])
 
     def earlier(array: Array, distance: Array | int) -> Array:

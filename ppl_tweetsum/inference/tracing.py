@@ -35,7 +35,11 @@ class BoundModel:
 
         def fill_latent(site: dict[str, Any]) -> Any:
             site["latent"] = site["type"] == "sample" and site["value"] is None
-            return fill(site) if site["latent"] else None
+            if site["latent"]:
+                return fill(site)
+            # A site may be conditioned on a NumPy array, which the assignment could not index.
+            is_global = site["type"] == "sample" and plate_dim(site, PHRASE_PLATE) is None
+            return jnp.asarray(site["value"]) if is_global else None
 
         with handlers.block(), numpyro.validation_enabled(False):
             return handlers.trace(handlers.substitute(self, substitute_fn=fill_latent)).get_trace(corpus)

@@ -63,8 +63,8 @@ class Variational:
         layout = lay_out(declared, runtime.devices()[:1])
         placed = layout.placed()
         assignment = first_assignment(declared, self.start, generator) if start is None else start
-        rng_key = generator.integers(2**32, size=2, dtype=np.uint32)
-        state = _initial_state(program, self.optimizer, placed, layout.to_slots(assignment), rng_key)
+        first = chain.placed_state(program, layout, assignment, generator)
+        state = _initial_state(program, self.optimizer, placed, first)
         objective, converged = [], False
         with progress("Fitting", None) as advance:
             for done in range(0, self.max_steps, STEPS_PER_CHECK):
@@ -132,9 +132,9 @@ def _svi(program: Program, optimizer: Any, layout: Layout, rng_key: Array) -> SV
 
 @partial(jax.jit, static_argnums=(0, 1))
 @jax.default_matmul_precision("highest")
-def _initial_state(program: Program, optimizer: Any, layout: Layout, slots: Array, rng_key: Array) -> _State:
+def _initial_state(program: Program, optimizer: Any, layout: Layout, first: chain.State) -> _State:
     """The guide starts as the Laplace approximation given the first assignment."""
-    start = chain.initial_state(program, slots, rng_key).continuous
+    slots, start, rng_key, _ = first
     mode = settle(program, layout, rng_key, slots, start, chain.FIRST_NEWTON_STEPS)
     params = {
         "position_auto_loc": jnp.append(mode.position, 0.0),

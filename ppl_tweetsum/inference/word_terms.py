@@ -18,7 +18,7 @@ from ppl_tweetsum.inference.tiles import LONGEST_PHRASE
 def count_words(layout: Layout, assignment: Array) -> Array:
     """The counts under a [step, lane] assignment. They are integers: float32 stops counting at 2²⁴."""
     num_words, num_topics = layout.lexicon.prior.shape
-    topics = _rows(_tiled(layout, assignment), layout.lexicon.row_tile)
+    topics = _rows(_tiled(layout, assignment), layout.lexicon.row_tile)[..., None]
     counts = jnp.zeros(num_words * num_topics, jnp.int32)
     counts = counts.at[layout.tiles.words * num_topics + topics].add(1, mode="promise_in_bounds")
     return layout.total(counts.reshape(num_words, num_topics).at[-1].set(0))
@@ -44,8 +44,10 @@ def word_terms(layout: Layout, counts: Array, assignment: Array) -> Array:
 
     def add_row(sums: tuple[Array, Array], row: tuple[Array, Array]) -> tuple[tuple[Array, Array], None]:
         (other, own), (tile, entries) = sums, row
-        other = _add_at(other, tile, _rows(in_other, entries))
-        own = _add_at(own, tile, _rows(in_own, entries * num_topics + own_topic[tile]))
+        other = _add_at(other, tile, sum(_rows(in_other, column) for column in entries.T))
+        own = _add_at(
+            own, tile, sum(_rows(in_own, column * num_topics + own_topic[tile]) for column in entries.T)
+        )
         return (other, own), None
 
     start = _rows(over_other, tiles.length), _rows(over_own.ravel(), tiles.length * num_topics + own_topic)
@@ -60,7 +62,7 @@ def expected_counts(layout: Layout, responsibilities: Array) -> Array:
 
     def add_row(counts: Array, row: tuple[Array, Array]) -> tuple[Array, None]:
         tile, words = row
-        return counts.at[words].add(tiled[tile], mode="promise_in_bounds"), None
+        return counts.at[words].add(tiled[tile][:, None], mode="promise_in_bounds"), None
 
     rows = layout.lexicon.row_tile, layout.tiles.words
     return layout.total(lax.scan(add_row, jnp.zeros_like(layout.lexicon.prior), rows)[0].at[-1].set(0))
@@ -71,13 +73,18 @@ def expected_word_terms(layout: Layout, counts: Array, responsibilities: Array) 
     lexicon, tiles = layout.lexicon, layout.tiles
     tiled, size = _tiled(layout, responsibilities), counts.sum(0)
 
-    def add_row(sums: Array, row: tuple[Array, ...]) -> tuple[Array, None]:
-        tile, place, words, entries = row
+    def terms_at(tile: Array, place: Array, words: Array, entries: Array) -> Array:
         copies, before = (_rows(x, entries)[:, None] for x in (lexicon.copies, lexicon.copies_before))
         above = jnp.maximum(_rows(counts, words) - copies * tiled[tile], 0) + _rows(lexicon.prior, words)
         below = jnp.maximum(size - tiles.length[tile][:, None] * tiled[tile], 0) + lexicon.prior_total
-        terms = jnp.log((above + before) / (below + place))
-        return _add_at(sums, tile, jnp.where(words[:, None] < len(counts) - 1, terms, 0)), None
+        return jnp.where(words[:, None] < len(counts) - 1, jnp.log((above + before) / (below + place)), 0)
+
+    def add_row(sums: Array, row: tuple[Array, ...]) -> tuple[Array, None]:
+        tile, first_place, words, entries = row
+        columns = enumerate(zip(words.T, entries.T, strict=True))
+        return _add_at(
+            sums, tile, sum(terms_at(tile, first_place + i, *column) for i, column in columns)
+        ), None
 
     rows = lexicon.row_tile, lexicon.row_place, tiles.words, tiles.entries
     return _untiled(layout, lax.scan(add_row, jnp.zeros_like(tiled), rows)[0])

@@ -5,6 +5,8 @@ Sites, with the paper's symbols: `topic_words` φ, `assignment` z, `words` w, `p
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
@@ -21,11 +23,8 @@ ALPHA = 0.1
 BETA = 0.05
 BACKGROUND = 0.0
 INHERITANCE = 1.0
-
-
-def word_prior(corpus: Corpus, beta: ArrayLike = BETA, background: float = BACKGROUND) -> ArrayLike:
-    """Pseudo-counts of each word: β, plus `background` words spread like those of the whole corpus."""
-    return beta + background * corpus.word_frequency
+TAU = 0.1
+TIME_WEIGHT = 0.5
 
 
 def lda(corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA) -> Array:
@@ -44,7 +43,8 @@ def dtm(
     num_topics: int,
     *,
     alpha: ArrayLike = ALPHA,
-    beta: ArrayLike | None = None,
+    beta: ArrayLike = BETA,
+    background: float = BACKGROUND,
     half_life: ArrayLike = 0.03,
     inheritance: ArrayLike = INHERITANCE,
 ) -> Array:
@@ -52,13 +52,14 @@ def dtm(
 
     Args:
         alpha: the prior weight of a topic in a post, for all topics or for each.
-        beta: the prior count of a word in a topic: a number, [word] or [topic, word]. By default
-            `word_prior(corpus)`.
+        beta: the prior count of a word in a topic: a number, [word] or [topic, word].
+        background: further prior counts, spread over the words as in the whole corpus, so that a topic
+            need not earn the words that every post uses.
         half_life: in units of the corpus's clock, where an hour is `corpus.clock.hour`.
         inheritance: the most that a topic's weight can inherit; infinite in the paper.
     """
     decay = numpyro.deterministic("decay", math.log(2) / half_life * np.ones(num_topics))
-    return _topics_and_words(corpus, num_topics, alpha, beta, decay, inheritance)
+    return _topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
 
 
 def gdtm(
@@ -66,10 +67,11 @@ def gdtm(
     num_topics: int,
     *,
     alpha: ArrayLike = ALPHA,
-    beta: ArrayLike | None = None,
-    tau: ArrayLike = 0.1,
+    beta: ArrayLike = BETA,
+    background: float = BACKGROUND,
+    tau: ArrayLike = TAU,
     inheritance: ArrayLike = INHERITANCE,
-    time_weight: float = 0.5,
+    time_weight: float = TIME_WEIGHT,
     time_per: Literal["post", "word"] = "post",
 ) -> Array:
     """The Gaussian Decay Topic Model: DTM in which a topic has its time, and a short-lived one fades fast.
@@ -83,7 +85,7 @@ def gdtm(
     """
     peak, spread = topic_times(corpus, num_topics)
     decay = numpyro.deterministic("decay", half_life_decay(spread, tau))
-    assignment = _topics_and_words(corpus, num_topics, alpha, beta, decay, inheritance)
+    assignment = _topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
     power = time_weight * {"post": corpus.share, "word": corpus.length}[time_per]
     with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=power):
         numpyro.sample("time", dist.Normal(peak[assignment], spread[assignment]), obs=corpus.time)
@@ -98,15 +100,23 @@ def topic_times(corpus: Corpus, num_topics: int) -> tuple[Array, Array]:
     return peak, spread
 
 
+@contextmanager
+def once_per_post(corpus: Corpus, weight: float = 1.0) -> Iterator[None]:
+    """The phrase plate, scaled so that something observed of a post counts once however it is cut."""
+    with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=weight * corpus.share):
+        yield
+
+
 def _topics_and_words(
     corpus: Corpus,
     num_topics: int,
     alpha: ArrayLike,
-    beta: ArrayLike | None,
+    beta: ArrayLike,
+    background: float = 0.0,
     decay: ArrayLike | None = None,
     inheritance: ArrayLike = math.inf,
 ) -> Array:
-    counts = word_prior(corpus) if beta is None else beta * np.ones(corpus.num_words)
+    counts = beta + background * corpus.word_frequency
     with numpyro.plate("topic", num_topics):
         topic_words = numpyro.sample("topic_words", dist.Dirichlet(counts))
     topics = DecayingTopics(alpha * np.ones(num_topics), decay, corpus, inheritance)

@@ -1,0 +1,108 @@
+"""Whether the samplers have the declared posterior as their law. Run with -s to see the distances."""
+
+import math
+from dataclasses import replace
+
+import equations
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from made_up import corpus_of, ragged_corpus
+from numpyro import handlers
+from numpyro.infer.util import unconstrain_fn
+
+from ppl_tweetsum import models
+from ppl_tweetsum.inference.continuous import Continuous, hamiltonian_step
+from ppl_tweetsum.inference.declared import declare
+from ppl_tweetsum.inference.exact import exact_sweep
+from ppl_tweetsum.inference.layout import lay_out
+from ppl_tweetsum.inference.sweep import sweep
+from ppl_tweetsum.inference.word_terms import count_words
+
+pytestmark = pytest.mark.slow
+
+PEAK, SPREAD = np.array([-0.1, 0.2]), np.array([0.3, 0.6])
+PRIORS = {"alpha": 0.5, "beta": 0.5, "background": 0}
+
+
+def distance_from_posterior(one_sweep, name, inheritance):
+    corpus = corpus_of(["a b | a", "c", "b b | c"], [0, 1, 3], unit="phrase")
+    if name == "dtm":
+        decay, terms = np.full(2, math.log(2) / 0.3), np.zeros((5, 2))
+        declared = declare(models.dtm, corpus, 2, half_life=0.3, inheritance=inheritance, **PRIORS)
+    else:
+        decay = equations.decay_of(SPREAD, 1.0)
+        terms = equations.log_times(corpus, PEAK, SPREAD, 0.5 * corpus.share)
+        held = handlers.condition(models.gdtm, {"peak": PEAK, "spread": SPREAD})
+        declared = declare(held, corpus, 2, tau=1.0, time_weight=0.5, inheritance=inheritance, **PRIORS)
+    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1)
+
+    @jax.jit
+    def run(layout, keys):
+        def advance(state, key):
+            state = one_sweep(program, layout, program.latents_at(jnp.zeros(0)), key, *state)
+            return state, state[0]
+
+        slots = jnp.zeros_like(layout.lanes.rows)
+        return jax.lax.scan(advance, (slots, count_words(layout, slots)), keys)[1]
+
+    draws = layout.to_phrases(np.moveaxis(run(layout, jax.random.split(jax.random.key(0), 100_000)), 0, -1))
+    seen = np.bincount(np.ravel_multi_index(draws, (2,) * 5), minlength=32) / draws.shape[1]
+    exact = equations.posterior(corpus, 0.5, np.full((2, 3), 0.5), decay, inheritance, terms)
+    distance = np.abs(seen - exact).sum() / 2
+    print(f"\n{one_sweep.__name__}, {name}, inheritance {inheritance}: total variation {distance:.3f}")
+    return distance
+
+
+CASES = [("dtm", 1.0), ("gdtm", 1.0), ("gdtm", math.inf)]
+
+
+@pytest.mark.parametrize(("name", "inheritance"), CASES)
+def test_the_exact_sweep_samples_the_enumerated_posterior(name, inheritance):
+    assert distance_from_posterior(exact_sweep, name, inheritance) < 0.02
+
+
+@pytest.mark.parametrize(("name", "inheritance"), CASES)
+def test_the_same_check_tells_that_the_default_sweep_is_approximate(name, inheritance):
+    assert 0.02 < distance_from_posterior(sweep, name, inheritance) < 0.5
+
+
+def test_the_hamiltonian_step_keeps_the_joint_distribution():
+    """Latents drawn with their data, then moved given the data, must still look drawn with the data.
+
+    The gaps that drive the decay stay as they are, while the observed times are drawn afresh.
+    """
+    corpus, options = ragged_corpus(12, "post"), {"tau": 1.0, "time_weight": 1.0, "inheritance": 5.0}
+    declared = declare(models.gdtm, corpus, 2, **options)
+    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1)
+
+    def trial(key):
+        data_key, *step_keys = jax.random.split(key, 5)
+        trace = handlers.trace(handlers.seed(handlers.uncondition(models.gdtm), data_key)).get_trace(
+            corpus, 2, **options
+        )
+        drawn = {name: trace[name]["value"] for name in ("peak", "spread", "assignment", "time")}
+        free = unconstrain_fn(models.topic_times, (corpus, 2), {}, {n: drawn[n] for n in ("peak", "spread")})
+        phrases = layout.lanes.phrases._replace(time=layout.to_slots(drawn["time"]))
+        seen = replace(layout, lanes=layout.lanes._replace(phrases=phrases))
+
+        def statistics(position):
+            latents = program.latents_at(position)
+            z, (peak, spread) = drawn["assignment"], latents.values.values()
+            fit_of_times = jax.scipy.stats.norm.logpdf(drawn["time"], peak[z], spread[z]).sum()
+            fit_of_topics = models.DecayingTopics(jnp.full(2, 0.1), latents.reported["decay"], corpus, 5.0)
+            return jnp.hstack([position, position**2, fit_of_times, fit_of_topics.log_prob(z)])
+
+        def move(state, key):
+            return hamiltonian_step(program, seen, key, layout.to_slots(drawn["assignment"]), state)[0], None
+
+        start = Continuous(
+            jnp.hstack([free["peak"], free["spread"]]), jnp.diag(jnp.array([0.05, 0.05, 0.5, 0.5]))
+        )
+        end = jax.lax.scan(move, start, jnp.stack(step_keys))[0]
+        return statistics(end.position) - statistics(start.position)
+
+    changes = np.asarray(jax.jit(jax.vmap(trial))(jax.random.split(jax.random.key(0), 40_000)), float)
+    assert (changes[:, 0] != 0).mean() > 0.5
+    assert (np.abs(changes.mean(0)) < 4 * changes.std(0) / math.sqrt(len(changes))).all()

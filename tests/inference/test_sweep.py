@@ -1,0 +1,143 @@
+"""The vectorised kernels against the equations."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import equations
+import jax
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+import pytest
+from jax.sharding import PartitionSpec as P
+from made_up import corpus_of, ragged_corpus
+from scipy import stats
+
+from ppl_tweetsum import models
+from ppl_tweetsum.inference.continuous import evaluate
+from ppl_tweetsum.inference.declared import declare
+from ppl_tweetsum.inference.estimate import words_log_density
+from ppl_tweetsum.inference.layout import BY_LANE, lay_out
+from ppl_tweetsum.inference.sweep import visit_phrases
+from ppl_tweetsum.inference.word_terms import count_words, expected_counts, expected_word_terms, word_terms
+
+ALPHA = np.array([0.1, 0.4, 0.2])
+BETA = np.random.default_rng(0).uniform(0.02, 0.5, (3, 9))
+POSITION = np.array([-0.3, 0.0, 0.2, 0.5, -0.2, 1.0, 0.3, 1.0, 1.5], np.float32)
+
+
+def popular(corpus, num_topics, inheritance, shares=None):
+    assignment = models.gdtm(
+        corpus,
+        num_topics,
+        alpha=ALPHA,
+        beta=BETA,
+        background=0,
+        tau=0.5,
+        inheritance=inheritance,
+        time_weight=0.7,
+    )
+    with numpyro.plate("topic", num_topics):
+        rate = numpyro.sample("rate", dist.LogNormal(0.0, 2.0))
+    with numpyro.plate("phrase", corpus.num_phrases):
+        observed = corpus.covariates["shares"] if shares is None else shares
+        numpyro.sample("shares", dist.Poisson(rate[assignment]), obs=observed)
+
+
+def by_hand(corpus, position):
+    """The decay, the [phrase, topic] terms and the log prior at an unconstrained position."""
+    peak, free_spread, log_rate = np.split(position.astype(float), 3)
+    fraction = stats.logistic.cdf(free_spread)
+    spread = corpus.clock.resolution + (1 - corpus.clock.resolution) * fraction
+    terms = equations.log_times(corpus, peak, spread, 0.7 * corpus.share)
+    terms += stats.poisson.logpmf(corpus.covariates["shares"][:, None], np.exp(log_rate))
+    prior = stats.norm.logpdf(peak, 0, 0.5) + stats.norm.logpdf(log_rate, 0, 2)
+    prior += stats.loguniform.logpdf(spread, corpus.clock.resolution, 1)
+    prior += np.log(1 - corpus.clock.resolution) + stats.logistic.logpdf(free_spread)
+    return equations.decay_of(spread, 0.5), terms, prior.sum()
+
+
+def run(function, layout, assignment, out_spec):
+    on_devices = jax.jit(lambda layout, slots: layout.on_each_device(function, BY_LANE, out_spec)(slots))
+    return jax.device_get(on_devices(layout, layout.to_slots(assignment)))
+
+
+@pytest.fixture(
+    scope="module",
+    params=[("phrase", math.inf, 2, False), ("post", 1.0, 2, False), ("word", 1.0, 1, True)],
+    ids=["phrases", "posts", "words, closing over an array"],
+)
+def case(request):
+    unit, inheritance, num_devices, closes_over = request.param
+    corpus = ragged_corpus(70, unit)
+    shares = corpus.covariates["shares"] if closes_over else None
+    declared = declare(partial(popular, inheritance=inheritance, shares=shares), corpus, 3)
+    assert declared.program.by_table == closes_over
+    layout = lay_out(declared, jax.devices()[:num_devices], smallest=8)
+    assert layout.lanes.rows.shape[1] >= 8 * num_devices
+    assignment = np.random.default_rng(1).integers(3, size=corpus.num_phrases, dtype=np.int32)
+    return corpus, declared.program, layout, assignment, inheritance
+
+
+def test_conditionals_equal_the_equations(case):
+    corpus, program, layout, assignment, inheritance = case
+
+    def conditionals(layout, slots):
+        latents, counts = program.latents_at(POSITION), count_words(layout, slots)
+        return visit_phrases(program, layout, latents, slots, counts, lambda _, old: old, slots)[1].swapaxes(
+            1, 2
+        )
+
+    found = run(conditionals, layout, assignment, BY_LANE)
+    found = layout.to_phrases(np.asarray(found))
+    decay, terms, _ = by_hand(corpus, POSITION)
+    expected = [
+        equations.conditional(corpus, assignment, phrase, ALPHA, BETA, decay, inheritance, terms)
+        for phrase in range(corpus.num_phrases)
+    ]
+    np.testing.assert_allclose(found / found.sum(1, keepdims=True), expected, rtol=2e-3, atol=1e-7)
+
+
+def test_log_joint_and_its_gradient_equal_the_equations(case):
+    corpus, program, layout, assignment, inheritance = case
+
+    def log_joint(position):
+        decay, terms, prior = by_hand(corpus, position)
+        topics = equations.log_assignment(corpus, assignment, ALPHA, decay, inheritance)
+        return prior + topics + terms[range(len(terms)), assignment].sum()
+
+    def ours(layout, slots):
+        point = evaluate(program, layout, slots, POSITION)
+        return (
+            point.log_prior + layout.total(point.by_phrase.sum()),
+            point.gradient,
+            count_words(layout, slots),
+        )
+
+    density, gradient, counts = run(ours, layout, assignment, P())
+    assert density == pytest.approx(log_joint(POSITION), rel=1e-5)
+    slopes = [(log_joint(POSITION + step) - log_joint(POSITION - step)) / 2e-5 for step in 1e-5 * np.eye(9)]
+    np.testing.assert_allclose(gradient, slopes, rtol=2e-3, atol=1e-3)
+    words = words_log_density(BETA, np.asarray(counts)[:9].T)
+    assert words == pytest.approx(equations.log_words(corpus, assignment, BETA))
+
+
+def test_variational_word_terms_equal_the_samplers_when_topics_are_certain(case):
+    _, _, layout, assignment, _ = case
+
+    def both(layout, slots):
+        certain = jax.nn.one_hot(slots, 3) * layout.lanes.live[..., None]
+        expected = expected_word_terms(layout, expected_counts(layout, certain), certain)
+        return expected, word_terms(layout, count_words(layout, slots), slots)
+
+    soft, hard = run(both, layout, assignment, BY_LANE)
+    np.testing.assert_allclose(layout.to_phrases(soft), layout.to_phrases(hard), rtol=1e-4, atol=1e-4)
+
+
+def test_counts_pass_the_limit_of_float32():
+    layout = lay_out(declare(models.dtm, corpus_of(["a"]), 1), jax.devices()[:1], smallest=1)
+    many = np.zeros((1, 1, 2**24 + 3), np.int32)
+    lexicon = layout.lexicon._replace(row_tile=np.zeros(1, int))
+    layout = replace(layout, tiles=layout.tiles._replace(words=many), lexicon=lexicon)
+    assert int(jax.jit(count_words)(layout, np.zeros((1, 1), np.int32))[0, 0]) == 2**24 + 3
