@@ -97,7 +97,7 @@ class Activity:
 
     def _over_time(self, weights: np.ndarray) -> np.ndarray:
         corpus = self.summary.corpus
-        return self.bins.total(corpus.posts["created_at"], weights[:, corpus.post_document])
+        return self.bins.total(corpus.posts["created_at"], (row[corpus.post_document] for row in weights))
 
     def _site(self, name: str) -> np.ndarray | None:
         """[aspect] the posterior median of a site, if the method has it for each topic."""

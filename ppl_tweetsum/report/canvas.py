@@ -38,6 +38,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
+    "date.converter": "concise",
     "legend.frameon": False,
     # The viewer draws the text, so any script that it has a font for shows.
     "svg.fonttype": "none",

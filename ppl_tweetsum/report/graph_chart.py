@@ -36,7 +36,7 @@ def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
     """Nodes in a ring, a row apart so that no names collide, each with its heaviest edges."""
     nodes = shown_nodes(graph, num_aspects)
     aspects = nodes["aspect"].to_numpy()
-    rows = -(-len(nodes) // 2)
+    rows = (len(nodes) + 1) // 2
     margin = 0.9 + 0.1 * width
     figure, axes = picture(width, ROW * rows, left=margin, right=margin, top=0.1, bottom=0.1)
     axes.set(xlim=(-1.05, 1.05), ylim=(-1, 1))
@@ -51,7 +51,7 @@ def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
     is_heavy = np.argsort(-edges, axis=1, kind="stable").argsort(axis=1) < EDGES_PER_NODE
     ends = np.argwhere(np.triu(edges * (is_heavy | is_heavy.T)))
     weights = edges[*ends.T]
-    curves = [Path([a, (a + b) / 5, b], [Path.MOVETO, Path.CURVE3, Path.CURVE3]) for a, b in points[ends]]
+    curves = [_chord(*pair) for pair in points[ends]]
     shades = [colour(a) if a == b else FAINT for a, b in aspects[ends]]
     widths = 0.3 + 2.5 * np.sqrt(weights / weights.max(initial=1))
     axes.add_collection(
@@ -79,3 +79,9 @@ def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
             weight="bold" if leads else "normal",
         )
     return figure
+
+
+def _chord(start: np.ndarray, end: np.ndarray) -> Path:
+    """A curve that bends towards the centre, the more the further apart its ends are."""
+    bend = (start + end) / 2 * (0.85 - 0.4 * np.linalg.norm(end - start))
+    return Path([start, bend, end], [Path.MOVETO, Path.CURVE3, Path.CURVE3])

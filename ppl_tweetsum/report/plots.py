@@ -12,6 +12,7 @@ Each function returns a matplotlib figure, which shows as a cell's last value an
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -80,8 +81,8 @@ def event_graph(summary: Summary) -> Picture:
 def traces(result: Summary | Fit, sites: Sequence[str] = ("peak", "spread")) -> Picture:
     """The log joint density and those of `sites` that the model has, draw by draw, with a line per chain.
 
-    Level lines that mix suggest convergence. A variational fit shows its objective alone, since its draws
-    are independent.
+    Topics have their aspects' colours. "peak" is drawn as dates, and other sites as the model has them. A
+    variational fit shows its objective alone, since its draws are independent.
     """
     fit = result.evidence if isinstance(result, Summary) else result
     if not isinstance(fit, Posterior):
@@ -95,6 +96,8 @@ def traces(result: Summary | Fit, sites: Sequence[str] = ("peak", "spread")) -> 
     panels[-1].set_xlabel("draw" if is_sampled else "check")
     for axes, (name, draws) in zip(panels[1:], chains.items(), strict=True):
         by_topic = draws.shape[2:] == (fit.num_topics,)
+        if name == "peak":
+            draws = fit.corpus.clock.to_dates(draws).to_numpy().reshape(draws.shape)
         for number, series in enumerate(draws.reshape(*draws.shape[:2], -1).T):
             axes.plot(series, color=colour(number) if by_topic else MUTED, linewidth=0.8)
         axes.set_ylabel(name)
@@ -112,7 +115,7 @@ def precision_recall(evaluation: Evaluation) -> Picture:
     methods = curves["method"].unique(maintain_order=True).to_list()
     panels = curves.partition_by("event", "reference", as_dict=True)
     columns = min(len(panels), 3)
-    rows = -(-len(panels) // columns)
+    rows = math.ceil(len(panels) / columns)
     figure = Picture((WIDE, 0.5 + 2.4 * rows), layout="constrained")
     legend = {}
     for number, (names, panel) in enumerate(panels.items(), 1):

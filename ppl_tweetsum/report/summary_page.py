@@ -74,9 +74,8 @@ def _search(search: Search | None, has_topics: bool) -> dict[str, Any]:
     """Why posts were added: their commonest evidence, and examples from the surest to the least sure."""
     if not search or not search.queries:
         return {}
-    added = search.posts.filter("selected", ~pl.col("matched")).sort(
-        "score", descending=True, maintain_order=True
-    )
+    added = search.posts.filter("selected", ~pl.col("matched"))
+    added = added.sort("score", descending=True, maintain_order=True)
     words = added["evidence"].explode().drop_nulls().value_counts()
     distinct = added.unique("text", keep="first", maintain_order=True)
     ranks = np.linspace(0, len(distinct) - 1, min(len(distinct), ADDED_EXAMPLES)).astype(int)

@@ -1,5 +1,6 @@
 """Pictures with real dates along the bottom."""
 
+import math
 from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
@@ -13,8 +14,8 @@ from ppl_tweetsum.report.activity import Activity
 from ppl_tweetsum.report.canvas import FAINT, MUTED, Picture, colour, label, picture, styled
 from ppl_tweetsum.report.timescale import Bins, duration
 
-# Inches: a round marker, a strip, and the room for counts on the left, half a date, and the dates below.
-BADGE, STRIP, COUNTS, MARGIN, FOOT = 0.23, 0.42, 0.62, 0.25, 0.42
+# Inches: a round marker, a strip, a date's label, and the room on the left, on the right and below.
+BADGE, STRIP, DATE, COUNTS, MARGIN, FOOT = 0.23, 0.42, 0.6, 0.62, 0.25, 0.42
 MOST_BADGE_ROWS = 4
 LETTERS_PER_INCH = 14
 
@@ -95,10 +96,13 @@ def _stack(
     width: float,
     height: float,
 ) -> tuple[Picture, Axes]:
-    """Stacked counts, under a badge for each (time, name, colour) of `marks`, which are in time order."""
+    """Stacked counts, under a badge for each (time, name, colour) of `marks`, which are in time order.
+
+    If the badges do not all fit, every second or third is drawn, and so on.
+    """
     per_row = int((width - COUNTS - MARGIN) / BADGE)
-    marks = marks[: per_row * MOST_BADGE_ROWS]
-    rows = -(-len(marks) // per_row)
+    marks = marks[:: math.ceil(len(marks) / per_row / MOST_BADGE_ROWS) or 1]
+    rows = math.ceil(len(marks) / per_row)
     top = BADGE * (rows + 1)
     figure, axes = picture(width, height, left=COUNTS, right=MARGIN, top=top, bottom=FOOT)
     edges = _date_axis(axes, bins, width)
@@ -136,9 +140,12 @@ def _date_axis(axes: Axes, bins: Bins, width: float) -> np.ndarray:
         UTC,
         formats=["%Y", "%b", day, clock, clock, "%H:%M:%S"],
         zero_formats=["", "%Y", day, day, clock, clock],
-        offset_formats=["UTC", "%Y, UTC", "%Y, UTC", "%Y, UTC", *["%d %b %Y, UTC"] * 2],
+        show_offset=False,
     )
-    axes.xaxis.set(major_locator=locator, major_formatter=formatter)
-    axes.xaxis.offsetText.set_fontsize(7.5)
+    # The ticks start afresh each month, which can put the 1st on top of the 31st.
+    ticks = np.array(locator.tick_values(bins.edges[0], bins.edges[-1]))
+    axes.set_xticks(ticks[np.diff(ticks, append=np.inf) > np.ptp(edges) * DATE / width])
+    axes.xaxis.set_major_formatter(formatter)
+    axes.set_xlabel(f"from {bins.edges[0]:%d %b %Y}, UTC", loc="right", size=7.5, labelpad=2)
     axes.set_xlim(edges[0], edges[-1])
     return edges

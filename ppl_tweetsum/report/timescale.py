@@ -1,6 +1,7 @@
 """The stretch of time that pictures show, and when the event began."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -40,11 +41,11 @@ class Bins:
         first, last = shown.gather([0, -1]).dt.truncate(step)
         return cls(pl.datetime_range(first, last + step, step, eager=True), step)
 
-    def total(self, times: pl.Series, weights: np.ndarray) -> np.ndarray:
+    def total(self, times: pl.Series, weights: Iterable[np.ndarray]) -> np.ndarray:
         """[row, bin] the sums of `weights` [row, time]."""
         number = self.edges.search_sorted(times, side="right").to_numpy()
         sums = [np.bincount(number, row, len(self.edges) + 1)[1:-1] for row in weights]
-        return np.reshape(sums, (len(weights), len(self.edges) - 1))
+        return np.reshape(sums, (len(sums), len(self.edges) - 1))
 
 
 def find_onset(times: pl.Series) -> datetime:

@@ -101,7 +101,8 @@ def test_the_graph_colours_each_partition_as_its_aspect(eventrank):
 
 def test_traces_draw_every_chain(topics):
     fit = topics.evidence
-    joint, spread = plots.traces(fit, sites=["spread"]).axes
+    joint, peak, spread = plots.traces(fit).axes
+    assert peak.lines[0].get_ydata()[0].astype("datetime64[M]") == np.datetime64("2025-03")
     np.testing.assert_array_equal([line.get_ydata() for line in joint.lines], fit.log_joint)
     expected = fit.estimate.chains["spread"].transpose(2, 0, 1).reshape(len(spread.lines), -1)
     np.testing.assert_array_equal([line.get_ydata() for line in spread.lines], expected)
