@@ -83,6 +83,14 @@ def test_tiny_inputs_make_a_page(method, texts, step):
     assert all(line.text in page for line in summary.lines)
 
 
+def test_times_count_from_the_onset_as_they_are_printed():
+    texts = ["The bridge fell", "Ferry service starts", "Diesel spills"]
+    times = [NOON + timedelta(seconds=seconds) for seconds in (50, 3610, 7500)]
+    page = render_page(ts.summarize(pl.DataFrame({"text": texts, "created_at": times}), method="sumbasic"))
+    shown = re.findall(r'class="when">\s*<time[^>]*>(.*?)</time>\s*<span>(.*?)<', page)
+    assert shown == [("12:00", "onset"), ("13:00", "+1 h"), ("14:05", "+2 h 5 min")]
+
+
 def test_an_empty_calendar_says_so():
     calendar = ts.calendar(pl.DataFrame({"text": ["The bridge fell"], "created_at": [NOON]}))
     assert "The calendar is empty" in render_page(calendar)
