@@ -7,6 +7,8 @@ import polars as pl
 
 from ppl_tweetsum.errors import InputError
 
+LONGEST_QUERY = 10_000
+
 # A letter of a script that sets words apart. Korean has spaces, but joins particles to its nouns.
 _UNSPACED = ("Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Khmer", "Myanmar")
 _SPACED = r"[\w" + "".join(rf"--\p{{scx={script}}}" for script in _UNSPACED) + "]"
@@ -31,7 +33,7 @@ def match_queries(text: pl.Expr, queries: Sequence[str]) -> pl.Expr:
     >>> posts.select(match_queries(pl.col("text"), ["facebook|fb ipo"])).to_series().to_list()
     [True, True, False, False]
     """
-    patterns = [["|".join(map(_whole_word, term)) for term in _terms(query)] for query in queries]
+    patterns = [list(map(_any_whole_word, _terms(query))) for query in queries]
     found = pl.any_horizontal(
         pl.all_horizontal(pl.field("text").str.contains(pattern) for pattern in query) for query in patterns
     )
@@ -44,7 +46,11 @@ def _fold(text: pl.Expr) -> pl.Expr:
 
 
 def _terms(query: str) -> list[list[str]]:
-    folded = re.sub(r"\s*\|\s*", "|", pl.select(_fold(pl.lit(query, pl.String))).item() or "")
+    if not isinstance(query, str) or re.search("[\ud800-\udfff]", query):
+        raise InputError(f"The query {query!r} is not text. Give a string, in UTF-8 on the command line.")
+    if len(query) > LONGEST_QUERY:
+        raise InputError(f"A query is over the limit of {LONGEST_QUERY:,} characters. Split it into several.")
+    folded = re.sub(r"\s*\|\s*", "|", pl.select(_fold(pl.lit(query, pl.String))).item())
     terms = [[word.strip("\"'").lstrip("#") for word in term.split("|")] for term in folded.split()]
     terms = [words for term in terms if (words := list(filter(None, term)))]
     if not terms:
@@ -52,7 +58,14 @@ def _terms(query: str) -> list[list[str]]:
     return terms
 
 
-def _whole_word(word: str) -> str:
-    """A pattern for the word. Where it starts or ends in a sign, as "c++" does, that side needs no gap."""
-    starts, ends = pl.Series([word[0], word[-1]]).str.contains(_SPACED)
-    return f"(?:^|[^{_SPACED}])" * starts + pl.escape_regex(word) + f"(?:$|[^{_SPACED}])" * ends
+def _any_whole_word(words: list[str]) -> str:
+    """A pattern for any of the words. Where one starts or ends in a sign, like "c++", it needs no gap."""
+    word = pl.col("word")
+    # Words share their gaps, because each copy of that class is costly to compile.
+    groups = pl.DataFrame({"word": words}).group_by(
+        starts=word.str.contains(f"^{_SPACED}"), ends=word.str.contains(f"{_SPACED}$"), maintain_order=True
+    )
+    return "|".join(
+        f"(?:^|[^{_SPACED}])" * starts + f"(?:{alternatives})" + f"(?:$|[^{_SPACED}])" * ends
+        for starts, ends, alternatives in groups.agg(word.str.escape_regex().str.join("|")).iter_rows()
+    )

@@ -70,9 +70,8 @@ def find_event(
 
 
 def _outcome(found: Search) -> str:
-    message = "Posts that match the query: {matched:,}. Related posts added: {added:,}.".format(
-        **found.counts
-    )
+    counts = found.counts
+    message = f"Posts that match the query: {counts['matched']:,}. Related posts added: {counts['added']:,}."
     if found.rounds and not found.settled:
         message += f" The search had not settled after round {len(found.rounds)}: --rounds allows more."
     if found.stream.passed_over:

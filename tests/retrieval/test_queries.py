@@ -69,3 +69,16 @@ def test_matching_agrees_with_sets_of_words(tokens, queries):
 def test_a_query_without_a_keyword_is_refused(query):
     with pytest.raises(InputError, match="no keyword"):
         as_queries(["fine", query])
+
+
+def test_a_term_may_have_alternatives_up_to_the_limit():
+    query = "|".join(f"word{number:05}" for number in range(1000))
+    assert matches("a word00999", query)
+    with pytest.raises(InputError, match="over the limit of 10,000"):
+        as_queries(query + "|more")
+
+
+@pytest.mark.parametrize("query", ["\udcff", ["nested"]])
+def test_a_query_that_is_not_text_is_refused(query):
+    with pytest.raises(InputError, match="is not text"):
+        as_queries([query])
