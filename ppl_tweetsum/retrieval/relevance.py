@@ -5,7 +5,7 @@ It is naive Bayes, trained on its own decisions and started from the matches. A 
     w = logit((e + a p) / (n + a)) − logit(p)
 
 where n other posts have the word, e of them are the event's, and p is the event's share of all words.
-Copies of a text count as one post. Two things stay tied to the matches, so that rounds cannot drift to
+Copies of a text count as one post. Two things stay tied to the matches, to keep the rounds from drifting to
 another subject: the time term, and a cap on e from the number of matches that have the word.
 """
 
@@ -21,7 +21,7 @@ from ppl_tweetsum.retrieval.stream import Stream
 from ppl_tweetsum.retrieval.words import hashtag_stems, tabulate_words
 
 PRIOR_POSTS = 10.0  # a
-POSTS_PER_MATCH = 25  # The cap on e, for each match that has the word.
+POSTS_PER_MATCH = 20  # The cap on e, for each match that has the word.
 POSTS_WITHOUT_MATCH = 5  # The cap on e for a word that no match has.
 WEIGHT_AGAINST = 0.25  # People mix an event with their own affairs, so unrelated words say little.
 MOST_PRIOR = 0.8  # However much of the stream is the event, a post needs evidence of its own.
@@ -66,8 +66,10 @@ class Relevance:
         while True:
             in_event = (self._weight * members) @ self._has
             share = (in_event.sum() + 1) / (in_stream.sum() + 2)
+            # A word far over its cap marks another subject that has crept in, so it turns against its posts.
+            credited = np.minimum(in_event, cap**2 / np.maximum(in_event, 1))
             # Leaving the post out keeps it from vouching for itself.
-            others_in_event = np.clip(np.minimum(in_event, cap)[self._word] - members[self._post], 0, others)
+            others_in_event = np.clip(credited[self._word] - members[self._post], 0, others)
             rate = (others_in_event + PRIOR_POSTS * share) / (others + PRIOR_POSTS)
             self._odds = logit(rate) - logit(share)
             prior = logit(min(share, MOST_PRIOR)) + self._time

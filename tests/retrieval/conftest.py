@@ -10,10 +10,10 @@ def _vocabulary(prefix, size):
 
 
 def _planted(on_topic, chatter=3000, rival=0, keyword_share=0.3, seed=0):
-    """Chatter, an event in the middle third of the time, and a rival event that shares a few of its words."""
+    """Chatter, an event in the middle third of the time, and a rival that shares a third of its words."""
     rng = np.random.default_rng(seed)
     common, ours, theirs = _vocabulary("chat", 1500), _vocabulary("event", 30), _vocabulary("rival", 30)
-    theirs[::10] = ours[::10]
+    theirs[::3] = ours[::3]
 
     def draw(words, size):
         zipf = 1 / np.arange(5, 5 + len(words))
