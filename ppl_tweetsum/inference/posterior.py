@@ -91,7 +91,7 @@ class Posterior:
         return float(scores.mean())
 
     def perplexity(self, corpus: Corpus | None = None) -> np.ndarray:
-        """[document] the paper's equation 2, of the fitted corpus by default. Infinite without known words."""
+        """[document] the paper's equation 2, by default of the fitted corpus. Without known words, inf."""
         return self._perplexities(corpus or self.corpus)[0]
 
     def topic_perplexity(self) -> np.ndarray:

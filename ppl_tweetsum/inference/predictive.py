@@ -17,7 +17,6 @@ from ppl_tweetsum.inference.declared import Declared
 from ppl_tweetsum.inference.estimate import Estimate
 from ppl_tweetsum.inference.program import Program
 from ppl_tweetsum.inference.staging import Staged, bucket
-from ppl_tweetsum.inference.start import membership
 from ppl_tweetsum.inference.tracing import Values
 from ppl_tweetsum.models.decay import Memory, Step, TopicPrior, arrive, record, walk
 
@@ -86,7 +85,9 @@ class Predictor(NamedTuple):
 
 
 def sum_by_document(corpus: Corpus, by_phrase: np.ndarray) -> np.ndarray:
-    return membership(corpus.phrases.document, corpus.num_documents) @ by_phrase
+    count = corpus.num_phrases
+    cells = np.ones(count, np.float32), corpus.phrases.document, np.arange(count + 1)
+    return sparse.csc_array(cells, shape=(corpus.num_documents, count)) @ by_phrase
 
 
 def predictor(declared: Declared, estimate: Estimate, corpus: Corpus) -> Predictor:

@@ -12,8 +12,9 @@ from ppl_tweetsum.inference.declared import Declared
 
 Start = Literal["kmeans", "random"]
 
-_SAMPLE = 20_000
-_ROUNDS = 15
+_SAMPLE = 5_000
+_RESTARTS = 4
+_ROUNDS = 30
 
 
 def first_assignment(declared: Declared, start: Start, generator: np.random.Generator) -> NDArray[np.int32]:
@@ -24,29 +25,29 @@ def first_assignment(declared: Declared, start: Start, generator: np.random.Gene
     if start != "kmeans":
         raise InputError(f"start must be 'kmeans' or 'random'; got {start!r}.")
     counts = corpus.word_counts
-    weighted = counts * np.log1p(len(counts.indptr) / counts.sum(axis=0).clip(1)).astype(np.float32)
+    weighted = counts * np.log1p(corpus.num_documents / counts.sum(axis=0).clip(1)).astype(np.float32)
     vectors = sparse.csr_array(weighted / _norms(weighted)[:, None])
     sample = vectors[generator.permutation(corpus.num_documents)[:_SAMPLE]]
-    clusters = generator.integers(num_topics, size=sample.shape[0])
-    for _ in range(_ROUNDS):
-        centres = (membership(clusters, num_topics) @ sample).toarray()
-        norms = _norms(centres)
-        scores = sample @ centres.T
-        # A document must not vote for itself, or its rare words would pin it to wherever it began.
-        own = np.arange(len(clusters)), clusters
-        scores[own] -= 1
-        clusters = np.where(generator.random(len(clusters)) < 0.5, (scores / norms).argmax(axis=1), clusters)
-    centres = (membership(clusters, num_topics) @ sample).toarray()
+    words = np.unique(sample.indices)
+    sample = sample[:, words]
+    attempts = (_cluster_sums(sample, num_topics, generator) for _ in range(_RESTARTS))
+    centres = max(attempts, key=lambda sums: _norms(sums).sum())
     centres /= _norms(centres)[:, None]
     # Where the prior tells topics apart, as seed words do, each gets the cluster that suits it.
-    order = linear_sum_assignment(np.log(declared.word_prior) @ centres.T, maximize=True)[1]
-    return (vectors @ centres[order].T).argmax(axis=1).astype(np.int32)[corpus.phrases.document]
+    order = linear_sum_assignment(np.log(declared.word_prior[:, words]) @ centres.T, maximize=True)[1]
+    return (vectors[:, words] @ centres[order].T).argmax(axis=1).astype(np.int32)[corpus.phrases.document]
 
 
-def membership(groups: np.ndarray, num_groups: int, weights: np.ndarray | None = None) -> sparse.csc_array:
-    """The [group, member] matrix that sums the members of each group."""
-    values = np.ones(len(groups), np.float32) if weights is None else weights
-    return sparse.csc_array((values, groups, np.arange(len(groups) + 1)), shape=(num_groups, len(groups)))
+def _cluster_sums(vectors: sparse.csr_array, count: int, generator: np.random.Generator) -> np.ndarray:
+    """[cluster, word] the sum of each cluster's unit vectors, whose length is its total similarity."""
+    one_hot = np.eye(count, dtype=np.float32)
+    clusters = generator.integers(count, size=vectors.shape[0])
+    for _ in range(_ROUNDS):
+        sums = vectors.T @ one_hot[clusters]
+        # A document must not vote for itself, or its rare words would pin it to wherever it began.
+        nearest = ((vectors @ sums - one_hot[clusters]) / _norms(sums.T)).argmax(axis=1)
+        clusters = np.where(generator.random(len(clusters)) < 0.5, nearest, clusters)
+    return (vectors.T @ one_hot[clusters]).T
 
 
 def _norms(rows: sparse.sparray | np.ndarray) -> np.ndarray:

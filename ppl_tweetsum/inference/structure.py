@@ -171,7 +171,7 @@ def _core_sites(trace: Trace, corpus: Corpus, num_topics: int) -> tuple[str, str
         )
     if words["value"] is not corpus.words or words["fn"].assignment is not assignment["value"]:
         raise ModelError(
-            f"Site {words['name']!r} must observe corpus.words, given the very value of {assignment['name']!r}."
+            f"Site {words['name']!r} must observe corpus.words, given the unchanged {assignment['name']!r}."
         )
     held = words["fn"].topic_words
     topic_words = next((site for site in trace.values() if site["value"] is held and site["latent"]), None)

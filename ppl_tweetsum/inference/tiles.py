@@ -50,7 +50,7 @@ def tile_words(
     words: np.ndarray, length: np.ndarray, prior: np.ndarray, num_devices: int, smallest: int
 ) -> tuple[Tiles, Lexicon]:
     """Tile [step, lane, place] `words` of [step, lane] `length`, for a [topic, word] `prior`."""
-    num_steps, num_lanes, widest = words.shape
+    _, num_lanes, widest = words.shape
     width = num_lanes // num_devices
 
     def by_device(array: np.ndarray) -> np.ndarray:

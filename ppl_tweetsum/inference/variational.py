@@ -34,6 +34,8 @@ STEPS_PER_CHECK = 20
 NUM_DRAWS = 200
 # Undamped parallel updates swap between two states for ever.
 STEP_SHARE = 0.5
+# At first the words count for half, so that posts can leave the clusters in which they began.
+ANNEALING_STEPS = 40
 _ADAM = optax.adam(0.05)
 
 
@@ -75,15 +77,15 @@ class Variational:
                 phrase_topics = layout.to_phrases(np.asarray(state.responsibilities))
                 words = words_log_density(declared.word_prior, counts)
                 objective.append(words + entr(phrase_topics).sum(dtype=float) + float(report.elbo))
-                converged = steps == STEPS_PER_CHECK and report.topics_moved < self.tolerance
-                converged = bool(converged and report.guide_moved < 1)
+                settled = done >= ANNEALING_STEPS and steps == STEPS_PER_CHECK
+                converged = bool(settled and report.topics_moved < self.tolerance and report.guide_moved < 1)
                 advance(steps)
                 if converged or not np.isfinite(objective[-1]):
                     break
         if not converged:
             note(
-                f"Variational inference has not converged after {done + steps:,} steps, so treat the fit with "
-                "care. Raise max_steps, change the optimizer, or use CollapsedGibbs."
+                f"Variational inference has not converged after {done + steps:,} steps, so treat the fit "
+                "with care. Raise max_steps, change the optimizer, or use CollapsedGibbs."
             )
         chains = {name: draws[None] for name, draws in report.sites.items()}
         return Estimate(
@@ -159,7 +161,8 @@ def _advance(
 
     def update(_: Array, carry: tuple[_State, Array]) -> tuple[_State, Array]:
         state, total_loss = carry
-        responsibilities = update_topics(program, layout, guide(state)[0], state.responsibilities)
+        power = jnp.minimum(0.5 + 0.5 * state.svi.optim_state[0] / ANNEALING_STEPS, 1)
+        responsibilities = _update_topics(program, layout, guide(state)[0], state.responsibilities, power)
         svi_state, loss = svi.update(state.svi, responsibilities.swapaxes(1, 2))
         return _State(responsibilities, svi_state), total_loss + loss
 
@@ -177,7 +180,9 @@ def _advance(
     )
 
 
-def update_topics(program: Program, layout: Layout, position: Array, responsibilities: Array) -> Array:
+def _update_topics(
+    program: Program, layout: Layout, position: Array, responsibilities: Array, power: Array
+) -> Array:
     """One damped update of the [step, lane, topic] probabilities."""
     lanes, latents = layout.lanes, program.latents_at(position)
     chosen = responsibilities.swapaxes(1, 2)
@@ -191,5 +196,5 @@ def update_topics(program: Program, layout: Layout, position: Array, responsibil
         weights += later_in_post(lanes.steps.opens, chosen)
     sites = jax.vmap(program.every_topic(latents.values))(lanes.phrases, lanes.rows)
     words = expected_word_terms(layout, expected_counts(layout, responsibilities), responsibilities)
-    target = jax.nn.softmax(words + (jnp.log(weights) + effect + sites).swapaxes(1, 2))
+    target = jax.nn.softmax(power * words + (jnp.log(weights) + effect + sites).swapaxes(1, 2))
     return responsibilities + STEP_SHARE * (target * lanes.live[..., None] - responsibilities)

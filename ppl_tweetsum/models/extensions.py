@@ -60,7 +60,7 @@ def heavy_tailed(corpus: Corpus, num_topics: int, *, degrees: float = 3.0) -> Ar
 
 
 def learned_decay(corpus: Corpus, num_topics: int) -> Array:
-    """The Decay Topic Model with a `half_life` for each topic, learned from how its posts follow each other."""
+    """The Decay Topic Model with each topic's `half_life` learned from how its posts follow each other."""
     with numpyro.plate("topic", num_topics):
         half_life = numpyro.sample("half_life", dist.LogNormal(math.log(0.03), 2.0))
     return dtm(corpus, num_topics, half_life=half_life)

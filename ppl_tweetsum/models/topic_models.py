@@ -21,7 +21,7 @@ from ppl_tweetsum.models.distributions import DecayingTopics, PhraseWords
 
 ALPHA = 0.1
 BETA = 0.05
-BACKGROUND = 0.0
+BACKGROUND = 0.05
 INHERITANCE = 1.0
 TAU = 0.1
 TIME_WEIGHT = 0.5
@@ -53,8 +53,8 @@ def dtm(
     Args:
         alpha: the prior weight of a topic in a post, for all topics or for each.
         beta: the prior count of a word in a topic: a number, [word] or [topic, word].
-        background: further prior counts, spread over the words as in the whole corpus, so that a topic
-            need not earn the words that every post uses.
+        background: a further prior count for the average word, shared out by frequency in the whole
+            corpus, so that a topic need not earn the words that every post uses. 0 in the paper.
         half_life: in units of the corpus's clock, where an hour is `corpus.clock.hour`.
         inheritance: the most that a topic's weight can inherit; infinite in the paper.
     """
@@ -116,7 +116,7 @@ def _topics_and_words(
     decay: ArrayLike | None = None,
     inheritance: ArrayLike = math.inf,
 ) -> Array:
-    counts = beta + background * corpus.word_frequency
+    counts = beta + background * corpus.num_words * corpus.word_frequency
     with numpyro.plate("topic", num_topics):
         topic_words = numpyro.sample("topic_words", dist.Dirichlet(counts))
     topics = DecayingTopics(alpha * np.ones(num_topics), decay, corpus, inheritance)

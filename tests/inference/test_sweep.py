@@ -15,8 +15,8 @@ from made_up import corpus_of, ragged_corpus
 from scipy import stats
 
 from ppl_tweetsum import models
-from ppl_tweetsum.inference.continuous import evaluate
 from ppl_tweetsum.inference.declared import declare
+from ppl_tweetsum.inference.density import evaluate
 from ppl_tweetsum.inference.estimate import words_log_density
 from ppl_tweetsum.inference.layout import BY_LANE, lay_out
 from ppl_tweetsum.inference.sweep import visit_phrases
