@@ -14,7 +14,7 @@ from ppl_tweetsum.summaries.labels import aspect_phrases
 from ppl_tweetsum.summaries.preferences import Preferences
 from ppl_tweetsum.summaries.rendering import counted
 from ppl_tweetsum.summaries.summary import Aspect, Line, Post, Summary
-from ppl_tweetsum.summaries.support import Support
+from ppl_tweetsum.summaries.support import Support, first_report
 from ppl_tweetsum.summaries.terms import Terms
 
 if TYPE_CHECKING:
@@ -69,13 +69,14 @@ def build_summary(
         behind = np.flatnonzero(document_lines == number)
         closest = behind[np.argsort(-support.cosine[behind], kind="stable")[1:]]
         related = closest[~np.isin(closest, excluded)][:MOST_RELATED]
+        restating = behind[support.restates[behind] & (behind <= document)]
         posts, reposts = corpus.documents[behind].select("posts", "reposts").sum().row(0)
         line = Line(
             **vars(_post(corpus, rows[document])),
             aspect=aspect,
             support=posts,
             reposts=reposts,
-            first_reported=corpus.documents["created_at"][int(behind[support.restates[behind]][0])],
+            first_reported=first_report(corpus.documents["created_at"].gather(restating)),
             related=tuple(_post(corpus, row) for row in rows[related]),
             document=document,
         )

@@ -18,7 +18,7 @@ class Coverage:
     recur, a development is worth saying once, and what only one document says is worth nothing.
     """
 
-    def __init__(self, features: sparse.csr_array, votes: np.ndarray, size: int) -> None:
+    def __init__(self, features: sparse.csr_array, votes: np.ndarray, size: float) -> None:
         rates = shared_rates(features, votes)
         self._features, self._rate = features[:, rates > 0], size * rates[rates > 0]
         self._uses = np.zeros(len(self._rate))

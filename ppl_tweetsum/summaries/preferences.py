@@ -11,7 +11,6 @@ import polars as pl
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.summaries.voice import Prefer
-from ppl_tweetsum.text import content_words
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
@@ -19,10 +18,11 @@ if TYPE_CHECKING:
 Length = int | Literal["auto"]
 
 
-def check_length(k: Length, option: str = "-k") -> None:
-    """Raise `InputError` unless `k` is a whole number from 1, or "auto"."""
+def check_length(k: Length, option: str = "-k") -> Length:
+    """`k` as a plain integer from 1, or "auto". Anything else raises `InputError`."""
     if k != "auto" and not (isinstance(k, int | np.integer) and k >= 1):
         raise InputError(f"{option} is {k!r}. Give a whole number of at least 1, or auto.")
+    return k if k == "auto" else int(k)
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,12 @@ class Preferences:
         """Whether each document has a word of the focus, in any of its forms. Without a focus, all do."""
         if self.focus is None:
             return np.ones(len(corpus.documents), bool)
-        wanted = pl.select(content_words(pl.lit(self.focus))).item().to_list()
-        words = corpus.tokens.drop_nulls("word").with_columns(pl.col("lemma").str.to_lowercase())
-        lemmas = [*wanted, *words.filter(pl.col("word").is_in(wanted))["lemma"].unique()]
-        documents = words.filter(pl.col("lemma").is_in(lemmas))["document"]
+        word, lemma = pl.col("word"), pl.col("lemma").str.to_lowercase()
+        wanted = corpus.tagger.tag(pl.Series([self.focus.lower()])).drop_nulls("word").select(word, lemma)
+        forms = [*wanted["word"], *wanted["lemma"]]
+        documents = corpus.tokens.drop_nulls("word").filter(word.is_in(forms) | lemma.is_in(forms))[
+            "document"
+        ]
         if documents.is_empty():
             raise InputError(f"No post of the event has a word of --focus {self.focus!r}. Try other words.")
         return np.bincount(documents, minlength=len(corpus.documents)) > 0

@@ -20,23 +20,28 @@ if TYPE_CHECKING:
 
 USUAL_LINES = 10
 MOST_AUTO_LINES = 25
-AUTO_SHARE = 0.5
+AUTO_SHARE = 0.4
 
 # What the posts ask for.
-BREADTH = 2  # Lines are measured against a random summary this many times as long.
+BREADTH = 2.5  # Lines are measured against a random summary this many times as long.
 QUIET_POWER = 0.125  # How much more a vote counts in a quiet phase.
 LATEST_FIGURE_WORTH = 6.0  # In shared words.
 
 # How well one post answers.
-VOICE_POWER = 0.3
-TOPIC_POWER = 0.15
-LENGTH_POWER = 0.82
+VOICE_POWER = 0.15
+TOPIC_POWER = 0.1
+LENGTH_POWER = 0.8
 SHORTEST = 5  # Fewer words than this cost no less.
 CUT_OFF_FACTOR = 0.6
+ONSET_FACTOR = 1.3  # For the earliest posts, until one of them is a line.
+ONSET_SHARE = 0.05  # Of the votes.
+SAME_BURST_FACTOR = 0.5  # For a post of a line's topic, written at the same moment.
+BURST_SHARE = 0.125  # Of the documents that there are for each line.
 SAME_QUANTITY_FACTOR = 0.75  # For each line in ten that speaks of the quantity already.
 
 # What is left out.
-REPEATED_SHARE = 0.55  # Of the shorter post's words.
+REPEATED_SHARE = 0.55  # Of the later post's words.
+CONTAINED_SHARE = 0.75  # Of either post's words.
 CHATTER_MARKS = 4  # More than the best post has.
 
 _FLOOR = 0.01  # Added to gains, so that the other factors still rank posts that share no word.
@@ -47,7 +52,7 @@ def select_lines(
 ) -> tuple[list[int], list[str]]:
     """Up to `k` documents in the order chosen, and a note if there are fewer.
 
-    With "auto", lines are added until they hold half of the words that documents share, counted by votes.
+    With "auto", lines are added until they hold `AUTO_SHARE` of the words that documents share.
     `document_topics` is the number of each document's main topic.
     """
     pinned = list(preferences.pinned(corpus))
@@ -91,9 +96,13 @@ class _Selection:
         self.chosen: list[int] = []
         self.size, self.words, self.distinct_words = size, terms.words, terms.words.sum(axis=1)
         self.votes = _votes(corpus, in_focus * voice.weight)
-        self.coverage = Coverage(sparse.hstack([terms.words, terms.pairs], "csr"), self.votes, BREADTH * size)
+        # A number says something only beside a word.
+        single = terms.words[:, np.setdiff1d(np.arange(terms.words.shape[1]), terms.numbers)]
+        self.coverage = Coverage(sparse.hstack([single, terms.pairs], "csr"), self.votes, BREADTH * size)
+        self.document_topics = topics
         self.topics = Coverage(incidence(np.arange(len(topics)), topics), self.votes, size)
         self.merit = voice.weight**VOICE_POWER * np.where(voice.is_cut_off, CUT_OFF_FACTOR, 1)
+        self.onset = int(np.searchsorted(self.votes.cumsum(), ONSET_SHARE)) + 1
         self.cost = np.maximum(terms.lengths, SHORTEST)
 
         self.figures = Figures.of(corpus, terms)
@@ -107,10 +116,12 @@ class _Selection:
         self.bars["excluded"] = np.isin(np.arange(len(topics)), preferences.excluded(corpus))
         # These two are relative, so that a stream of nothing but questions or chatter still gets lines.
         fewest = voice.faults.min(where=self._is_open(), initial=voice.faults.max())
-        self.bars["replies, questions, teasers, spam or in another language"] = voice.faults > fewest
+        self.bars["replies, questions, teasers, spam, wordless or in another language"] = (
+            voice.faults > fewest
+        )
         least = voice.weight.max(where=self._is_open(), initial=0) * MARK_WEIGHT**CHATTER_MARKS
-        self.bars["chatter" if wants_facts else "without an opinion"] = voice.weight < least
-        self.repeats = self.bars["repeating a line"] = np.zeros(len(topics), bool)
+        self.bars["chatter" if wants_facts else "not opinions"] = voice.weight < least
+        self.repeats = self.bars["repeats of a line"] = np.zeros(len(topics), bool)
         # Whoever gives a focus may well be asking for the appeals.
         self.is_appeal = voice.is_appeal & (preferences.focus is None)
 
@@ -119,13 +130,15 @@ class _Selection:
 
     def best(self) -> int | None:
         """The document that adds most for its length, if any is left."""
-        self.bars["with an outdated figure"] = self.figures.misleads(self.is_said)
+        self.bars["outdated figures"] = self.figures.misleads(self.is_said)
         is_open = self._is_open()
         if not is_open.any():
             return None
         gains = self.coverage.gains() + self.figures.gives_latest @ (self.figure_worth * ~self.is_said)
         same_quantity = self.figures.speaks_of @ self.quantity_lines * USUAL_LINES / self.size
         variety = (self.topics.gains() + _FLOOR) ** TOPIC_POWER * SAME_QUANTITY_FACTOR**same_quantity
+        if min(self.chosen, default=np.inf) >= self.onset:
+            variety[: self.onset] *= ONSET_FACTOR
         # Length counts less for the first lines, so that the main news is told in full.
         cost = self.cost ** (LENGTH_POWER * (1 - 0.5 ** (len(self.chosen) + 1)))
         return int(np.where(is_open, (gains + _FLOOR) * self.merit * variety / cost, -1).argmax())
@@ -134,11 +147,16 @@ class _Selection:
         self.chosen.append(document)
         self.coverage.add(document)
         self.topics.add(document)
+        burst = np.flatnonzero(self.document_topics == self.document_topics[document])
+        reach = BURST_SHARE * len(self.merit) / self.size
+        self.merit[burst] *= 1 - (1 - SAME_BURST_FACTOR) * np.exp(-abs(burst - document) / reach)
         self.is_said[self.figures.gives_latest[[document]].indices] = True
         self.quantity_lines[self.figures.speaks_of[[document]].indices] += 1
         shared = self.words @ self.words[document].toarray()
-        self.repeats |= shared > REPEATED_SHARE * np.minimum(
-            self.distinct_words, self.distinct_words[document]
+        own, others = self.distinct_words[document], self.distinct_words
+        later = np.where(np.arange(len(shared)) > document, others, own)
+        self.repeats |= (shared > REPEATED_SHARE * later) | (
+            shared > CONTAINED_SHARE * np.minimum(others, own)
         )
         self.repeats[document] = True
         if self.is_appeal[document]:
@@ -147,6 +165,7 @@ class _Selection:
     def share_said(self) -> float:
         """The share of the words that documents share, counted by votes, that is in the lines."""
         rates = shared_rates(self.words, self.votes)
+        rates[rates > 0.5] = 0  # What most documents say is the event's name, not news.
         is_said = self.words[self.chosen].sum(axis=0) > 0
         return float(rates[is_said].sum() / rates.sum()) if rates.any() else 0.0
 
@@ -158,6 +177,6 @@ class _Selection:
         reasons = []
         for reason, is_barred in self.bars.items():
             if count := int((left & is_barred).sum()):
-                reasons.append(f"{count:,} {reason}")
+                reasons.append(f"{reason} ({count:,})")
             left &= ~is_barred
-        return f"there is no more news. The other distinct posts: {'; '.join(reasons)}"
+        return f"there is no more news. The other distinct posts are {'; '.join(reasons)}"

@@ -34,7 +34,7 @@ class Line(Post):
         aspect: The `id` of its aspect.
         support: How many posts say much the same, itself included. No post counts for two lines.
         reposts: How many times those were reposted within the input.
-        first_reported: The time of the earliest of them.
+        first_reported: When the run of close restatements that leads up to it began.
         related: The closest of them that are worded differently, closest first.
         document: Its row in `corpus.documents`.
         new: After an update, whether the last summary lacked this news. Otherwise None.
@@ -119,12 +119,10 @@ class Summary:
     def to_polars(self) -> pl.DataFrame:
         """A row per line."""
         time = pl.Datetime("us", "UTC")
-        schema = pl.Schema(
-            {"id": pl.String, "created_at": time, "text": pl.String, "aspect": pl.Int64, "label": pl.String}
-            | {"support": pl.Int64, "reposts": pl.Int64, "first_reported": time}
-        )
+        schema: dict[str, Any] = {"id": str, "created_at": time, "text": str, "aspect": int, "label": str}
+        schema |= {"support": int, "reposts": int, "first_reported": time}
         if any(line.new is not None for line in self.lines):
-            schema["new"] = pl.Boolean
+            schema["new"] = bool
         return pl.DataFrame([vars(line) | {"label": self.label(line)} for line in self.lines], schema)
 
     def to_pandas(self) -> pd.DataFrame:

@@ -1,13 +1,16 @@
 """Which documents say much the same as each line."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 import numpy as np
+import polars as pl
 
 from ppl_tweetsum.summaries.terms import Terms
 
 SUPPORTING_COSINE = 0.35
 RESTATING_COSINE = 0.5
+LONGEST_SILENCE = timedelta(hours=3)
 
 
 @dataclass(frozen=True)
@@ -41,3 +44,11 @@ class Support:
             agrees[nearer] = ~has_numbers[document] | (numbers @ numbers[[document]].sum(axis=0) > 0)[nearer]
         supports = (best >= SUPPORTING_COSINE) & (agrees | ~has_numbers)
         return cls(nearest, best, supports, (best >= RESTATING_COSINE) & agrees)
+
+
+def first_report(times: pl.Series) -> datetime:
+    """Where the last run of the sorted `times` starts.
+
+    Like words before a long silence are usually about something else: an earlier suspect, an earlier vote.
+    """
+    return times.filter((times.diff() > LONGEST_SILENCE).fill_null(True))[-1]

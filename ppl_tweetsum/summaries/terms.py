@@ -47,7 +47,8 @@ class Terms:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Terms:
-        names = pl.col("lemma").str.to_lowercase().str.replace_all(",", "", literal=True)
+        # Lemmas leave "4,000" apart from "4000", and the noun "launching" apart from "launch".
+        names = pl.col("lemma").str.to_lowercase().str.replace_all(r",|(\w{4})ing$", "$1")
         words = with_distinct(
             corpus.tokens.filter(IS_TERM).select("document", "lemma"),
             "lemma",

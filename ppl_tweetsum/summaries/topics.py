@@ -24,13 +24,14 @@ def summarize_topics(
     With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
     Otherwise the lines are chosen to cover the news, as the `preferences` direct.
     """
-    check_length(k)
+    k = check_length(k)
     preferences = preferences or Preferences()
     corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
+    notes: list[str] = []
     if paper:
         preferences.refuse("--paper")
         best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, k)
-        chosen, aspects, notes = list(best.values()), list(best), []
+        chosen, aspects = list(best.values()), list(best)
     else:
         chosen, notes = select_lines(corpus, k, preferences, topics)
         aspects = topics[chosen].tolist()

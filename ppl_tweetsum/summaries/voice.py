@@ -25,18 +25,31 @@ LONGEST_WORD_RUN = 8
 FEWEST_WORDS = 5
 
 _WORDS = {
-    "speaker": "i|im|me|my|mine|myself|you|your|yours|u|ur",
+    "speaker": "i|im|me|my|mine|myself",
+    "listener": "you|your|yours|u|ur",
     "plural_speaker": "we|our",
     "points": "this|these|here",
-    "exclaims": r".*[!\p{Emoji_Presentation}].*",
-    "judges": "should|must|think|believe|feel|love|hate|so|too",
+    "exclaims": r".*[!\p{Emoji_Presentation}].*|fuck.*|shit.*|damn|lol|lmao|omg|wtf",
+    "judges": "should|must|think|believe|feel|love|hate|so|too|really",
+    "muses": "if|like|everyone",
     "has_source": "sa(?:ys?|id)|(?:report|confirm|announc)(?:e?[sd]?|ing)|according|officials?|authorities",
     "names_media": "#?(?:(?:photo|pic|picture|image|video)s?|footage|gallery|live|updates|here|read|watch)",
     "appeals": "pray.*|condolences?|donate|please|pl[sz]|rip",
     "asks_help": "help|donations?",
 }
-_PERSONAL = ["plural_speaker", "pronoun", "points", "commands", "exclaims", "wonders", "interjects"]
+_PERSONAL = [
+    "judges",
+    "muses",
+    "plural_speaker",
+    "pronoun",
+    "points",
+    "commands",
+    "exclaims",
+    "wonders",
+    "interjects",
+]
 _SYMPATHY = r"(?i)thoughts (?:are|and|go|with|&)"
+_GUIDE = r"(?i)^\W*(?:how to|\d+ (?:ways|things|reasons|tips))\b"
 _CHECK_IN = r"\s@ [\p{Lu}\d]"
 _PROMOTION = (
     r"(?i)\b(?:follow (?:me|us|back)|click|subscribe|giveaway|promo|(?:buy|order|shop) now"
@@ -67,11 +80,9 @@ class Voice:
         cues = _cues(corpus)
         personal, faults = pl.col("personal"), pl.col("faults")
         if prefer == "facts":
-            unwanted = (
-                personal + pl.col("is_appeal") + 0.5 * ~pl.col("has_quantity") + 0.5 * ~pl.col("has_source")
-            )
+            unwanted = personal + pl.col("is_appeal") + ~pl.col("has_quantity") + 0.5 * ~pl.col("has_source")
         else:
-            unwanted = 4 * ~pl.col("has_stance") + 2 * pl.col("is_appeal") + pl.col("has_link")
+            unwanted = 5 * ~pl.col("has_stance") + 2 * pl.col("is_appeal") + pl.col("has_link")
         marks = unwanted + pl.col("fragmentary") + 2 * faults
         columns = cues.select(MARK_WEIGHT**marks, faults, "is_appeal", "is_cut_off")
         return cls(*(column.to_numpy() for column in columns))
@@ -90,7 +101,7 @@ def _grammar(tokens: pl.DataFrame) -> pl.DataFrame:
         "commands": (tag == "VB") & (starts | tag.is_in([".", ":", "UH"]).shift()),
         "wonders": tag.is_in(["WP", "WRB"]),
         "interjects": tag == "UH",
-        "has_quantity": (tag == "CD") & pos.is_in(["NOUN", "ADJ", "VERB", "NUM"]).shift(-1),
+        "has_quantity": (tag == "CD") & ((tag == "NNS") | pos.is_in(["ADJ", "VERB"])).shift(-1),
         # Untagged text is in another language, and gets the benefit of the doubt.
         "has_clause": (IS_TERM & (tag == "XX"))
         | (pos.is_in(["VERB", "AUX", "ADJ"]) & pos.is_in(["NOUN", "PROPN", "PRON", "NUM"]).shift()),
@@ -117,7 +128,9 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
     points_to_link = has_link & pl.col("names_media")
     is_reply = text.str.contains(f"^{MENTION}")
     is_question = prose.str.contains(r"[?？]\W*(?:#\w+\s*)*$") & ~prose.str.contains(r"\w[.!] ")
-    is_teaser = (has_link & (words < FEWEST_WORDS - 1)) | (points_to_link & ~has_clause)
+    is_teaser = (has_link & ((words < FEWEST_WORDS - 1) | prose.str.contains(_GUIDE))) | (
+        points_to_link & ~has_clause
+    )
     is_spam = prose.str.contains(_PROMOTION) | (pl.col("tags") > pl.max_horizontal(words, 3))
     is_word_list = pl.col("run") > LONGEST_WORD_RUN
     is_foreign = language != language.drop_nulls().mode().min()
@@ -126,7 +139,7 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
     is_coded = (
         packed.str.replace_all(r"[\p{Ll}\p{Lo}\p{M}\s]+", "").str.len_chars() > 0.35 * packed.str.len_chars()
     )
-    addresses = pl.any_horizontal("commands", "speaker", "plural_speaker")
+    addresses = pl.any_horizontal("commands", "speaker", "listener", "plural_speaker")
     return (
         corpus.documents.lazy()
         .select("text", has_link=text.str.contains(LINK), language=guess_language(text))
@@ -139,7 +152,8 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
             "has_source",
             "has_link",
             has_stance=pl.col("judges") | (pl.col("speaker") & has_clause),
-            personal=2 * (pl.col("speaker") | text.str.contains(_CHECK_IN)) + pl.sum_horizontal(_PERSONAL),
+            personal=2 * pl.any_horizontal("speaker", "listener", text.str.contains(_CHECK_IN))
+            + pl.sum_horizontal(_PERSONAL),
             fragmentary=pl.sum_horizontal(is_coded, ~has_clause, words < FEWEST_WORDS, points_to_link),
             faults=pl.sum_horizontal(
                 is_reply, is_question, is_teaser, is_spam, is_word_list, is_foreign, words == 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from ppl_tweetsum.io import ReadOptions, Source
+from ppl_tweetsum.io import Account, ReadOptions, Source
 from ppl_tweetsum.summaries import Length, Prefer, Preferences, Summary, check_length, summarize_topics
 from ppl_tweetsum.summaries.eventrank import summarize_eventrank
 from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
@@ -61,9 +61,9 @@ def summarize(
     >>> ["diesel" in line.text.lower() for line in summary.lines]
     [True, True]
     """
-    check_length(k)
+    k = check_length(k)
     if topics is not None:
-        check_length(topics, "--topics")
+        topics = check_length(topics, "--topics")
     preferences = Preferences(focus, prefer, pin, exclude)
     reading = ReadOptions(**options)
     recipe = Recipe(
@@ -100,5 +100,5 @@ def summarize(
         "device": device,
         **{name: value if value is True else str(value) for name, value in asdict(reading).items() if value},
     }
-    counts = asdict(found.account) | found.counts | summary.counts
+    counts = asdict(found.account or Account()) | found.counts | summary.counts
     return replace(summary, search=found, settings=settings, counts=counts)

@@ -127,5 +127,5 @@ def command(
         **asdict(reading),
     )
     if save:
-        save_run(summary, save, reading)
+        save_run(summary, save)
     deliver(summary, format, related, report)
