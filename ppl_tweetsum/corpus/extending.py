@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from ppl_tweetsum.corpus.corpus import Corpus
@@ -47,6 +48,13 @@ def joined_posts(known: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
             f"A column of the new posts has another type ({error}). Rename or drop it."
         ) from None
     return posts.sort("created_at", maintain_order=True)
+
+
+def former_rows(known: pl.DataFrame, unseen: pl.DataFrame) -> np.ndarray:
+    """For each row of `joined_posts`, its row in `known`, or -1."""
+    times = np.concatenate([posts["created_at"].dt.epoch("us") for posts in (known, unseen)])
+    rows = np.argsort(times, kind="stable")
+    return np.where(rows < len(known), rows, -1)
 
 
 def extend(corpus: Corpus, unseen: pl.DataFrame) -> Corpus:

@@ -13,7 +13,7 @@ from ppl_tweetsum.inference.posterior import Posterior
 MOST_R_HAT = 1.1
 LEAST_ESS = 20
 LEAST_DRAWS = 4
-MOST_CLIMB = 0.05
+MOST_CLIMB = 0.03
 """Nats per word by which the log joint may rise from the first half of the kept draws to the second."""
 
 _REMEDY = "Raise num_warmup and num_draws of CollapsedGibbs."
@@ -45,12 +45,13 @@ def diagnose(posterior: Posterior, sites: Collection[str] | None = None) -> Diag
     table = pl.concat(
         [table, *(_mixing(name, x) for name, x in traces.items() if sites is None or name in sites)]
     )
-    problems = [climbing] if (climbing := still_climbing(posterior)) else []
+    problems = [climbing] if (climbing := _still_climbing(posterior)) else []
     if len(apart := table.filter(pl.col("r_hat") > MOST_R_HAT).sort("r_hat", descending=True)):
         who = "The chains" if num_chains > 1 else "The halves of the chain"
         problems.append(
             f"{who} disagree on {len(apart)} of {len(table)} quantities, most on {apart['site'][0]} "
-            f"(R-hat {apart['r_hat'][0]:.2f}), so intervals are unreliable. {_REMEDY}"
+            f"(R-hat {apart['r_hat'][0]:.2f}), so intervals are unreliable. {_REMEDY} "
+            "If that does not help, the posts allow several sets of topics: fit fewer."
         )
     elif len(few := table.filter(pl.col("ess") < LEAST_ESS).sort("ess")):
         problems.append(
@@ -60,11 +61,9 @@ def diagnose(posterior: Posterior, sites: Collection[str] | None = None) -> Diag
     return Diagnostics(table, tuple(problems))
 
 
-def still_climbing(posterior: Posterior) -> str | None:
+def _still_climbing(posterior: Posterior) -> str | None:
     """A warning if a chain was far from settled, which spoils the topics and not only their intervals."""
     half = posterior.log_joint.shape[1] // 2
-    if posterior.converged is not None or 2 * half < LEAST_DRAWS:
-        return None
     first, second = posterior.log_joint[:, :half], posterior.log_joint[:, -half:]
     rise = second.mean(1) - first.mean(1)
     # On a few posts the log joint swings by more than the limit, so the rise must also exceed the swings.

@@ -1,57 +1,63 @@
 """Carrying a fit over to a larger corpus: its options, where its chain starts, and its topics' numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from inspect import signature
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.inference.alignment import match_topics, reorder, topic_kinds
 from ppl_tweetsum.inference.declared import Declared
+from ppl_tweetsum.inference.diagnostics import LEAST_DRAWS
 from ppl_tweetsum.inference.estimate import Estimate, Inference
 from ppl_tweetsum.inference.gibbs import CollapsedGibbs
 from ppl_tweetsum.inference.posterior import Posterior
 from ppl_tweetsum.inference.predictive import Predictor
+from ppl_tweetsum.models import dtm
 
-WARM_STEPS = {"num_warmup": 2, "num_draws": 6}
 
-
-def shortened(inference: Inference) -> Inference:
-    """A Gibbs chain for a start that is nearly right. Other engines stop by themselves."""
+def shortened(inference: Inference, share: float) -> Inference:
+    """A Gibbs chain cut to the `share` of the corpus that is new. Other engines stop by themselves."""
     if not isinstance(inference, CollapsedGibbs):
         return inference
-    steps: dict[str, Any] = {name: min(most, getattr(inference, name)) for name, most in WARM_STEPS.items()}
-    return replace(inference, **steps)
+
+    def cut(steps: int, least: int) -> int:
+        return min(max(int(steps * share), least), steps)
+
+    return replace(
+        inference, num_warmup=cut(inference.num_warmup, 1), num_draws=cut(inference.num_draws, LEAST_DRAWS)
+    )
 
 
-def carried_options(options: Mapping[str, Any], old: Corpus, new: Corpus) -> dict[str, Any]:
+def carried_options(
+    model: Callable[..., Any], options: Mapping[str, Any], old: Corpus, new: Corpus
+) -> dict[str, Any]:
     """The options that mean on `new` what these meant on `old`.
 
-    A `beta` for each word gives new words its least value. On the real clock, `half_life` keeps its hours.
+    A `beta` for each word gives new words its least value. On the real clock, whose unit
+    grows with the span of the posts, the `half_life` of `dtm` keeps its length in hours.
     """
     carried = dict(options)
     if new is old:
         return carried
-    if np.shape(options.get("beta"))[-1:] == (old.num_words,):
+    if np.shape(options.get("beta", 0))[-1:] == (old.num_words,):
         carried["beta"] = _on_vocabulary(np.asarray(options["beta"]), old, new)
-    if "half_life" in options and old.clock.kind == "real":
-        carried["half_life"] = np.multiply(options["half_life"], new.clock.hour / old.clock.hour)
+    if model is dtm and old.clock.kind == "real":
+        half_life = options.get("half_life", signature(dtm).parameters["half_life"].default)
+        carried["half_life"] = np.multiply(half_life, new.clock.hour / old.clock.hour)
     return carried
 
 
-def warm_assignment(previous: Posterior, corpus: Corpus, seed: int) -> NDArray[np.int32]:
+def warm_assignment(previous: Posterior, corpus: Corpus, rows: np.ndarray, seed: int) -> NDArray[np.int32]:
     """A topic for each phrase of `corpus`, drawn in proportion to θ[k] Π φ[k, word].
 
     φ is the previous fit's. So is θ for a document that it knew; for a new one θ is the topics' shares.
-    Time has no say, since the previous topics know nothing of the time since.
+    Time has no say, since the previous topics know nothing of the time since. `rows` gives each post's row
+    in the previous corpus, or -1.
     """
-    known = previous.corpus.posts["id"]
-    rows = (
-        corpus.posts["id"].replace_strict(known, pl.int_range(len(known), eager=True), default=-1).to_numpy()
-    )
     theta = np.tile(previous.topic_shares, (corpus.num_documents, 1))
     theta[corpus.post_document[rows >= 0]] = previous.post_topics[rows[rows >= 0]]
     topic_words = _on_vocabulary(previous.topic_words, previous.corpus, corpus)

@@ -1,7 +1,7 @@
 """Fitting a model to a corpus, and all that can be done with the result."""
 
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import metadata
@@ -13,7 +13,7 @@ import polars as pl
 
 from ppl_tweetsum import runtime
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.corpus.extending import extend, unseen_posts
+from ppl_tweetsum.corpus.extending import extend, former_rows, unseen_posts
 from ppl_tweetsum.errors import ModelError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.inference import CollapsedGibbs, Posterior, diagnostics, timing, warm_start
@@ -81,31 +81,36 @@ class Fit(Posterior):
         """`update`, for posts that have been read and whose ids the fit does not have."""
         if unseen.is_empty():
             return replace(self, arrived=np.zeros(len(self.corpus.posts), bool))
-        model = self.declared.model
+        model, rows = self.declared.model, former_rows(self.corpus.posts, unseen)
         with runtime.on_device(device):
             corpus = extend(self.corpus, unseen)
-            options = warm_start.carried_options(model.options, self.corpus, corpus)
+            options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
             declared = declare(model.function, corpus, model.num_topics, **options)
-            start = warm_start.warm_assignment(self, declared.corpus, self.seed)
+            start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
+            share = 1 - self.corpus.num_documents / corpus.num_documents
             estimate = _estimate(
-                declared, inference or warm_start.shortened(self.inference), self.seed, start
+                declared, inference or warm_start.shortened(self.inference, share), self.seed, start
             )
-        return replace(
+        updated = replace(
             self,
             declared=declared,
             estimate=warm_start.renumbered(estimate, declared, self),
             inference=inference or self.inference,
-            arrived=corpus.posts["id"].is_in(unseen["id"].implode()).to_numpy(),
+            arrived=rows < 0,
             versions=_versions(),
         )
+        return _with_doubts_told(updated)
 
     def save(self, folder: storage.Folder) -> None:
         """Write the fit and its posts to a new or empty folder, or in place of an earlier save."""
         storage.write(folder, saving.contents_of(self))
 
-    def diagnose(self) -> diagnostics.Diagnostics:
-        """R-hat and effective sample sizes, and what they say in words."""
-        return diagnostics.diagnose(self)
+    def diagnose(self, sites: Collection[str] | None = None) -> diagnostics.Diagnostics:
+        """R-hat and effective sample sizes of `sites`, by default all, and what they say in words."""
+        table, problems = diagnostics.diagnose(self, sites)
+        if problems and self.log_joint.shape[1] < getattr(self.inference, "num_draws", 0):
+            problems += ("The last update ran a short chain. Give it `inference` for one of full length.",)
+        return diagnostics.Diagnostics(table, problems)
 
     def coherence(self, count: int = 10) -> np.ndarray:
         """[topic] NPMI of the `count` top words: from −1, never together in a post, to 1, always."""
@@ -123,7 +128,7 @@ class Fit(Posterior):
 
         A note says if the draws cannot support the intervals.
         """
-        for problem in diagnostics.diagnose(self, timing.TIME_SITES).problems:
+        for problem in self.diagnose(timing.TIME_SITES).problems:
             note(problem)
         return timing.topic_times(self, level)
 
@@ -167,20 +172,14 @@ def fit(
     engine, evidence = inference or CollapsedGibbs(), None
 
     def posterior(part: Corpus, count: int) -> Posterior:
-        declared = declare(model, part, count, **warm_start.carried_options(options, corpus, part))
+        declared = declare(model, part, count, **warm_start.carried_options(model, options, corpus, part))
         return Posterior(declared, _estimate(declared, engine, seed))
 
     with runtime.on_device(device):
         if num_topics == "auto":
             num_topics, evidence = choose_num_topics(posterior, corpus, seed)
         fitted = posterior(corpus, num_topics)
-    # One chain of the default length rarely pins every interval down, and a summary needs none of them.
-    if len(fitted.log_joint) > 1:
-        for problem in diagnostics.diagnose(fitted).problems:
-            note(problem)
-    elif climbing := diagnostics.still_climbing(fitted):
-        note(climbing)
-    return Fit(fitted.declared, fitted.estimate, engine, seed, topic_choice=evidence)
+    return _with_doubts_told(Fit(fitted.declared, fitted.estimate, engine, seed, topic_choice=evidence))
 
 
 def load(
@@ -194,6 +193,15 @@ def load(
     contents = storage.read(folder)
     with storage.refusing_damage(folder):
         return Fit(**saving.fields_from(contents, model, spacy_model))
+
+
+def _with_doubts_told(fitted: Fit) -> Fit:
+    # One chain of the default length rarely pins every interval down, and a summary needs none of them.
+    # Whoever runs several is asking. Variational inference gives its own note.
+    if fitted.converged is None:
+        for problem in fitted.diagnose(None if len(fitted.log_joint) > 1 else ()).problems:
+            note(problem)
+    return fitted
 
 
 def _estimate(declared: Declared, engine: Inference, seed: int, start: np.ndarray | None = None) -> Estimate:

@@ -82,7 +82,7 @@ class Recipe:
 
     def fit(self, posts: pl.DataFrame) -> Fit:
         corpus = self.corpus(posts)
-        options = {"inference": self.engine, "seed": self.seed, "device": self.device}
+        options: dict[str, Any] = {"inference": self.engine, "seed": self.seed, "device": self.device}
         with running_code_of(self.method):
             if self.method not in MODELS:
                 corpus = with_covariates_of(self.model, corpus, self.num_topics)
@@ -93,8 +93,9 @@ class Recipe:
 
 def published_options(method: str, corpus: Corpus) -> dict[str, Any]:
     """The paper's priors, with the τ and the half-life of an hour that its first author's program used."""
-    by_method = {
-        "dtm": {"inheritance": math.inf, "half_life": corpus.clock.hour},
-        "gdtm": {"inheritance": math.inf, "tau": 1.0, "time_weight": 1.0, "time_per": "word"},
+    decaying = {"inheritance": math.inf, "background": 0.0}
+    by_method: dict[str, dict[str, Any]] = {
+        "dtm": {**decaying, "half_life": corpus.clock.hour},
+        "gdtm": {**decaying, "tau": 1.0, "time_weight": 1.0, "time_per": "word"},
     }
     return {"alpha": 0.1, "beta": 0.1, **by_method.get(method, {})}

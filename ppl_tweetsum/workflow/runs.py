@@ -1,6 +1,5 @@
 """A run that is kept in a folder, and carried on as the event goes on."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, fields, replace
 from typing import Any, cast
 
@@ -8,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum.corpus.extending import joined_posts, unseen_posts
+from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.io import Account, ReadOptions, Source, load_posts, scan_posts
 from ppl_tweetsum.retrieval import Search, Stream, gather_stream, search_stream
@@ -18,16 +18,17 @@ from ppl_tweetsum.workflow.model_files import load_model, running_code_of
 from ppl_tweetsum.workflow.presets import Recipe
 from ppl_tweetsum.workflow.saving import Run
 
-BACKGROUND_POSTS = 20_000
-# An end of the window would shut out what comes later, and bad rows are waved through one run at a time.
-_NOT_KEPT = ("until", "skip_bad_rows")
+BACKGROUND_POSTS = 100_000
+_SAME = ["created_at", "text"]
+# An end of the window would shut out what comes later. The others hold for one run only.
+_NOT_KEPT = ("until", "skip_bad_rows", "device")
 
 
 def save_run(summary: Summary, folder: storage.Folder, reading: ReadOptions | None = None) -> None:
     """Save the fit behind `summary`, with what `update` needs to carry on from it."""
-    options = asdict(reading or ReadOptions())
-    kept = {name: str(value) for name, value in options.items() if value and name not in _NOT_KEPT}
-    run = Run(summary.settings, kept, [line.id for line in summary.lines], _left_out(summary.search))
+    if not isinstance(summary.evidence, Fit) or summary.search is None:
+        raise InputError("Only a summary that `summarize` made with a topic model has a run to save.")
+    run = Run(summary.settings, [line.id for line in summary.lines], _left_out(summary.search))
     replace(summary.evidence, run=run, arrived=None).save(folder)
 
 
@@ -56,17 +57,20 @@ def update(
     """
     engine = Recipe(inference=inference).engine if inference else None
     saved = load(folder, model=load_model(method) if method else None, spacy_model=spacy_model)
-    run = saved.run or Run({}, {}, [], pl.DataFrame())
-    settings = {"query": (), "k": 10, **run.settings} | ({} if k is None else {"k": k})
-    check_length(settings["k"])
-    reading = ReadOptions(**run.reading | {name: value for name, value in options.items() if value})
     known = saved.corpus.posts
+    run = saved.run or Run({}, [], Stream(known).with_sample().clear())
+    reading = {name: x if x is True else str(x) for name, x in asdict(ReadOptions(**options)).items() if x}
+    given = {"k": k, "method": method, "inference": inference, "spacy_model": spacy_model, "device": device}
+    settings: dict[str, Any] = {"query": (), "k": 10} | reading
+    settings |= {name: x for name, x in run.settings.items() if name not in (*_NOT_KEPT, *reading)}
+    settings |= {name: x for name, x in given.items() if x is not None}
+    check_length(settings["k"])
 
     def with_new_posts(event: pl.DataFrame) -> Fit:
         with running_code_of(method):
             return saved.extended(event.join(known, "id", "anti", maintain_order="left"), engine, device)
 
-    stream, account = _continued(known, run.background, source, settings["query"], reading)
+    stream, account = _continued(known, run.background, source, settings)
     found = search_stream(
         stream, settings["query"], with_new_posts, rounds=settings.get("rounds"), paper=saved.paper
     )
@@ -75,44 +79,45 @@ def update(
     found = replace(found, ranking=found.ranking.with_columns(selected), account=account)
     added = found.counts["selected"] - len(known)
     note(f"New posts of the event: {added:,}, of {account.kept:,} read. It had {len(known):,}.")
-    preferences = {x.name: settings[x.name] for x in fields(Preferences) if x.name in settings}
-    summary = cast(Fit, found.posterior).summarize(settings["k"], **preferences)
+    summary = cast(Fit, found.posterior).summarize(settings["k"], **_fields_of(Preferences, settings))
     counts = asdict(account) | found.counts | summary.counts | {"new": added}
-    summary = replace(summary, search=found, settings=settings, counts=counts)
-    save_run(summary, folder, reading)
+    summary = replace(summary, search=found, settings=summary.settings | settings, counts=counts)
+    save_run(summary, folder)
     return summary
+
+
+def _fields_of(kind: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    return {field.name: settings[field.name] for field in fields(kind) if field.name in settings}
 
 
 def _continued(
     known: pl.DataFrame,
     background: pl.DataFrame,
     source: Source,
-    queries: Sequence[str],
-    reading: ReadOptions,
+    settings: dict[str, Any],
 ) -> tuple[Stream, Account]:
     """The event's posts and the new ones, against a sample of all that was left out.
 
     A search learns from the contrast between the event and the rest, which a few new posts cannot show.
     """
-    if queries:
+    reading = ReadOptions(**_fields_of(ReadOptions, settings))
+    if queries := settings["query"]:
         account = Account()
         new = gather_stream(scan_posts(source, reading, account), queries)
     else:
         posts, account = load_posts(source, reading)
         new = Stream(posts)
-    posts = joined_posts(known, unseen_posts(known, new.posts, account.read))
-    rows = new.with_sample()
-    parts = [rows.slice(len(new.posts))]
-    if len(background):
-        # A file that has grown brings the old posts again, which must not count twice.
-        parts.append(background.join(rows, ["created_at", "text"], "anti", maintain_order="left"))
-    sample = _thinned(pl.concat(parts))
-    return Stream(posts, sample, round(sample["stands_for"].sum())), account
+    unseen = unseen_posts(known, new.posts, account.read).join(
+        background, _SAME, "anti", maintain_order="left"
+    )
+    # A file that has grown brings back all that a sampled post stood for, which must not count twice.
+    again = background.join(new.posts, _SAME, "semi", maintain_order="left").with_columns(stands_for=1.0)
+    others = background.join(new.posts, _SAME, "anti", maintain_order="left")
+    sample = _thinned(pl.concat([again, others, new.with_sample().slice(len(new.posts))]))
+    return Stream(joined_posts(known, unseen), sample, round(sample["stands_for"].sum())), account
 
 
-def _left_out(found: Search | None) -> pl.DataFrame:
-    if found is None:
-        return pl.DataFrame()
+def _left_out(found: Search) -> pl.DataFrame:
     rows = found.stream.with_sample()
     return _thinned(rows.filter(~found.ranking["selected"].extend_constant(False, len(found.stream.sample))))
 

@@ -36,14 +36,12 @@ class Run:
     """How the last summary of a fit came about, so that an update can carry on.
 
     Attributes:
-        settings: The summary's.
-        reading: The fields of `ReadOptions`.
+        settings: The summary's: queries, length, preferences and reading options.
         shown: The ids of its lines.
         background: A sample of the posts that the search left out, with how many each `stands_for`.
     """
 
     settings: dict[str, Any]
-    reading: dict[str, Any]
     shown: list[str]
     background: pl.DataFrame
 
@@ -94,7 +92,6 @@ def contents_of(fit: "Fit") -> Contents:
         tables["background"] = run.background
         record["run"] = {
             "settings": {name: pack(value, arrays) for name, value in run.settings.items()},
-            "reading": run.reading,
             "shown": run.shown,
         }
     return Contents(record, tables, arrays)
@@ -111,7 +108,7 @@ def fields_from(contents: Contents, model: Callable[..., Any] | None, spacy_mode
         log_joint=arrays["log_joint"],
         converged=record["converged"],
     )
-    # A release that cuts phrases otherwise must convert older saves, by these lengths and `phrase_document`.
+    # A release that cuts phrases otherwise must convert older saves, by this and `phrase_document`.
     same_phrases = np.array_equal(corpus.length, arrays["phrase_length"])
     if not same_phrases or estimate.phrase_topics.shape[1] != record["model"]["num_topics"]:
         raise ValueError("its topics do not match its posts")
@@ -143,8 +140,8 @@ def _model_record(model: BoundModel, arrays: dict[str, np.ndarray]) -> dict[str,
             options[option] = pack(value, arrays)
         except TypeError as error:
             raise InputError(
-                f"Cannot save the option {option!r}, which holds a {error}. Saves hold numbers, text, arrays, "
-                "lists and dicts: set anything else inside a model function of your own."
+                f"Cannot save the option {option!r}, which holds a {error}. Saves hold numbers, text, "
+                "arrays, lists and dicts: set anything else inside a model function of your own."
             ) from None
     name = model_name(model.function)
     shipped = getattr(models, name, None) is model.function
@@ -182,7 +179,7 @@ def _engine(record: dict[str, Any]) -> Inference:
 def _run(contents: Contents) -> Run:
     record = contents.record["run"]
     settings = {name: unpack(value, contents.arrays) for name, value in record["settings"].items()}
-    return Run(settings, dict(record["reading"]), list(record["shown"]), contents.tables["background"])
+    return Run(settings, list(record["shown"]), contents.tables["background"])
 
 
 def _corpus(contents: Contents, spacy_model: Any) -> Corpus:

@@ -55,9 +55,11 @@ def write(folder: Folder, contents: Contents) -> None:
         manifest = {"kind": KIND, "format": FORMAT, **contents.record, "files": files}
         _write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, allow_nan=False).encode() + b"\n")
     except (OSError, pl.exceptions.PolarsError) as error:
-        _remove(folder, set(files.values()) - old)
         raise InputError(f"Cannot save to {folder}: {error}. Any earlier save there is intact.") from error
-    _remove(folder, old - set(files.values()))
+    finally:
+        with suppress(OSError):  # A file left over does no harm.
+            for name in {*old, *files.values()} - _listed_files(folder):
+                (folder / name).unlink(missing_ok=True)
 
 
 def read(folder: Folder) -> Contents:
@@ -106,6 +108,10 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def _listed_files(folder: Path) -> set[str]:
+    return set(_manifest(folder)["files"].values()) if (folder / MANIFEST).exists() else set()
+
+
 def _replaceable_files(folder: Path) -> set[str]:
     try:
         names = {path.name for path in folder.iterdir()}
@@ -114,7 +120,7 @@ def _replaceable_files(folder: Path) -> set[str]:
     except OSError as error:
         raise InputError(f"Cannot save to {folder}: {error.strerror}. Name a new or empty folder.") from error
     if MANIFEST in names:
-        return set(_manifest(folder)["files"].values())
+        return _listed_files(folder)
     # A first save that was killed leaves only files of ours.
     if not all(map(_OUR_FILE.fullmatch, names)):
         raise InputError(f"Cannot save to {folder}: it holds other files. Name a new or empty folder.")
@@ -154,9 +160,3 @@ def _write_whole(path: Path, data: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def _remove(folder: Path, names: set[str]) -> None:
-    for name in names:
-        with suppress(OSError):  # A file left over does no harm.
-            (folder / name).unlink()

@@ -41,7 +41,13 @@ def choose_num_topics(
     training, held = corpus.split(seed=seed)
     trials: list[_Trial] = []
     for count in candidates:
-        trials.append(_trial(fit(training, count), held))
+        try:
+            trials.append(_trial(fit(training, count), held))
+        except InputError:
+            # A model may need some least number of topics, as a seeded one does.
+            if trials or count == candidates[-1]:
+                raise
+            continue
         if _best(trials) is not trials[-1]:
             break
     evidence = _evidence(trials)

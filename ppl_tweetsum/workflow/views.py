@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from ppl_tweetsum.inference.diagnostics import diagnose
 from ppl_tweetsum.inference.timing import topic_times
 from ppl_tweetsum.io.output import terminal_text
 from ppl_tweetsum.summaries.rendering import counted
@@ -39,7 +38,7 @@ def _heading(fit: "Fit") -> str:
 
 def _warnings(fit: "Fit") -> tuple[str, ...]:
     """Those that bear on what is displayed, which has no intervals."""
-    return diagnose(fit, sites=()).problems
+    return fit.diagnose(sites=()).problems
 
 
 def as_text(fit: "Fit") -> str:

@@ -2,17 +2,21 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from ppl_tweetsum.cli.commands.summarize import Format, Report, deliver, number_or_word
+from ppl_tweetsum.cli.commands.summarize import (
+    Device,
+    Format,
+    Related,
+    Report,
+    deliver,
+    model_option,
+    number_or_word,
+)
 from ppl_tweetsum.cli.options import Files, SpacyModel, reads_posts
 from ppl_tweetsum.io import ReadOptions, output
-
-
-def _model(help: str, metavar: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="Model")
 
 
 @reads_posts
@@ -26,15 +30,16 @@ def command(
         str | None, typer.Option("-k", metavar="N|auto", help="The most lines. Default: as before.")
     ] = None,
     format: Format = "text",
-    related: int = 0,
+    related: Related = 0,
     report: Report = None,
     method: Annotated[
-        str | None, _model("Your own model again, if the fit has one.", "FILE.py:FUNCTION")
+        str | None, model_option("Your own model again, if the fit has one.", "FILE.py:FUNCTION")
     ] = None,
     inference: Annotated[
-        Literal["gibbs", "variational"] | None, _model("Run this engine in full, not the saved one briefly.")
+        Literal["gibbs", "variational"] | None,
+        model_option("Run this engine in full, not the saved one briefly."),
     ] = None,
-    device: Literal["cpu", "gpu"] | None = None,
+    device: Device = None,
     spacy_model: SpacyModel = None,
 ) -> None:
     """Add new posts to a saved run, and print its timeline with the new lines marked.
