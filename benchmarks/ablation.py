@@ -30,7 +30,7 @@ Chooser = Callable[[int], list[int]]
 def variants(corpus: ts.Corpus, seed: int) -> dict[str, Chooser]:
     """Ways to choose k documents."""
     gdtm = ts.fit(ts.models.gdtm, corpus, seed=seed)
-    timeless = ts.fit(ts.models.gdtm, corpus, seed=seed, time_weight=0.0, inheritance=0.0)
+    timeless = ts.fit(ts.models.dtm, corpus, seed=seed, inheritance=1e-6)  # It must be positive.
 
     def default(k: int, topics: np.ndarray = gdtm.document_topics) -> list[int]:
         return selection.select_lines(corpus, k, Preferences(), topics.argmax(axis=1))[0]
@@ -47,6 +47,7 @@ def variants(corpus: ts.Corpus, seed: int) -> dict[str, Chooser]:
         "topics without time": lambda k: default(k, timeless.document_topics),
         "no topics": changing(selection, TOPIC_POWER=0, SAME_BURST_FACTOR=1),
         "no quiet phases": changing(selection, QUIET_POWER=0),
+        "no onset": changing(selection, ONSET_FACTOR=1),
         "no figures": changing(figures, MEASURE_SHARE=np.inf),
         "no voice weight": changing(voice, MARK_WEIGHT=1.0),
         "lowest perplexity": per_topic,
@@ -61,6 +62,7 @@ def measures(corpus: ts.Corpus, choose: Chooser, references: list[Reference]) ->
     cosines = (vectors @ vectors.T).toarray()
     np.fill_diagonal(cosines, 0)
     yield "overlap", cosines.max(axis=1).mean()
+    yield "onset", chosen[0] < 0.05 * corpus.num_documents
     yield "days", posts["created_at"].dt.date().n_unique()
     if "informative" in posts and posts["informative"].count():
         yield "informative", posts["informative"].mean()

@@ -23,7 +23,7 @@ MOST_AUTO_LINES = 25
 AUTO_SHARE = 0.4
 
 # What the posts ask for.
-BREADTH = 2.5  # Lines are measured against a random summary this many times as long.
+BREADTH = 3.5  # Lines are measured against a random summary this many times as long.
 QUIET_POWER = 0.125  # How much more a vote counts in a quiet phase.
 LATEST_FIGURE_WORTH = 6.0  # In shared words.
 
@@ -37,7 +37,7 @@ ONSET_FACTOR = 1.3  # For the earliest posts, until one of them is a line.
 ONSET_SHARE = 0.05  # Of the votes.
 SAME_BURST_FACTOR = 0.5  # For a post of a line's topic, written at the same moment.
 BURST_SHARE = 0.125  # Of the documents that there are for each line.
-SAME_QUANTITY_FACTOR = 0.75  # For each line in ten that speaks of the quantity already.
+SAME_QUANTITY_FACTOR = 0.85  # For each line in ten that speaks of the quantity already.
 
 # What is left out.
 REPEATED_SHARE = 0.55  # Of the later post's words.
@@ -87,40 +87,85 @@ def _votes(corpus: Corpus, weight: np.ndarray) -> np.ndarray:
     return votes / votes.sum()
 
 
+class _Quantities:
+    """What the lines so far have said of the event's quantities."""
+
+    def __init__(self, figures: Figures, votes: np.ndarray, size: int) -> None:
+        self.figures, self.size = figures, size
+        # All the attention that a quantity has had goes to its latest figure.
+        attention = size * (votes @ (figures.gives_latest + figures.gives_outdated))
+        self.worth = LATEST_FIGURE_WORTH * -np.expm1(-attention)
+        self.is_said, self.lines = np.zeros(len(attention), bool), np.zeros(len(attention))
+
+    def gains(self) -> np.ndarray:
+        return self.figures.gives_latest @ (self.worth * ~self.is_said)
+
+    def variety(self) -> np.ndarray:
+        return SAME_QUANTITY_FACTOR ** (self.figures.speaks_of @ self.lines * USUAL_LINES / self.size)
+
+    def misleading(self) -> np.ndarray:
+        return self.figures.misleads(self.is_said)
+
+    def add(self, document: int) -> None:
+        self.is_said[self.figures.gives_latest[[document]].indices] = True
+        self.lines[self.figures.speaks_of[[document]].indices] += 1
+
+
+class _Aspects:
+    """Which topics and moments the lines so far have left room for."""
+
+    def __init__(self, topics: np.ndarray, votes: np.ndarray, size: int) -> None:
+        self.topics = topics
+        self.coverage = Coverage(incidence(np.arange(len(topics)), topics), votes, size)
+        self.room = np.ones(len(topics))
+        self.reach = BURST_SHARE * len(topics) / size
+        self.onset = np.arange(len(topics)) <= np.searchsorted(votes.cumsum(), ONSET_SHARE)
+
+    def variety(self) -> np.ndarray:
+        onset = np.where(self.onset, ONSET_FACTOR, 1)
+        return (self.coverage.gains() + _FLOOR) ** TOPIC_POWER * self.room * onset
+
+    def add(self, document: int) -> None:
+        self.coverage.add(document)
+        alike = np.flatnonzero(self.topics == self.topics[document])
+        self.room[alike] *= 1 - (1 - SAME_BURST_FACTOR) * np.exp(-abs(alike - document) / self.reach)
+        if self.onset[document]:
+            self.onset[:] = False
+
+
+def _repeating(words: sparse.csr_array, document: int) -> np.ndarray:
+    """Whether each document and this one say too much the same to be lines together."""
+    shared, lengths = words @ words[document].toarray(), np.diff(words.indptr)
+    later = np.where(np.arange(len(lengths)) > document, lengths, lengths[document])
+    shorter = np.minimum(lengths, lengths[document])
+    return shared > np.minimum(REPEATED_SHARE * later, CONTAINED_SHARE * shorter)
+
+
 class _Selection:
     """The lines so far, and what each other document would add to them."""
 
     def __init__(self, corpus: Corpus, size: int, preferences: Preferences, topics: np.ndarray) -> None:
         terms, voice = Terms.of(corpus), Voice.of(corpus, preferences.prefer)
-        wants_facts, in_focus = preferences.prefer == "facts", preferences.in_focus(corpus)
+        in_focus = preferences.in_focus(corpus)
         self.chosen: list[int] = []
-        self.size, self.words, self.distinct_words = size, terms.words, terms.words.sum(axis=1)
+        self.words, self.wants_facts = terms.words, preferences.prefer == "facts"
         self.votes = _votes(corpus, in_focus * voice.weight)
         # A number says something only beside a word.
         single = terms.words[:, np.setdiff1d(np.arange(terms.words.shape[1]), terms.numbers)]
         self.coverage = Coverage(sparse.hstack([single, terms.pairs], "csr"), self.votes, BREADTH * size)
-        self.document_topics = topics
-        self.topics = Coverage(incidence(np.arange(len(topics)), topics), self.votes, size)
+        self.quantities = _Quantities(Figures.of(corpus, terms), self.votes, size)
+        self.aspects = _Aspects(topics, self.votes, size)
         self.merit = voice.weight**VOICE_POWER * np.where(voice.is_cut_off, CUT_OFF_FACTOR, 1)
-        self.onset = int(np.searchsorted(self.votes.cumsum(), ONSET_SHARE)) + 1
-        self.cost = np.maximum(terms.lengths, SHORTEST)
-
-        self.figures = Figures.of(corpus, terms)
-        # All the attention that a quantity has had goes to its latest figure.
-        attention = size * (self.votes @ (self.figures.gives_latest + self.figures.gives_outdated))
-        self.figure_worth = wants_facts * LATEST_FIGURE_WORTH * -np.expm1(-attention)
-        self.is_said, self.quantity_lines = np.zeros(len(attention), bool), np.zeros(len(attention))
+        self.length = np.maximum(terms.lengths, SHORTEST)
 
         # Which documents cannot be the next line, under the reason that the reader is given.
         self.bars = {"outside the focus": ~in_focus}
         self.bars["excluded"] = np.isin(np.arange(len(topics)), preferences.excluded(corpus))
         # These two are relative, so that a stream of nothing but questions or chatter still gets lines.
-        fewest = voice.faults.min(where=self._is_open(), initial=voice.faults.max())
-        self.bars["replies, questions, teasers, spam, wordless or in another language"] = (
-            voice.faults > fewest
-        )
+        faulty = voice.faults > voice.faults.min(where=self._is_open(), initial=voice.faults.max())
+        self.bars["replies, questions, teasers, spam, wordless or in another language"] = faulty
         least = voice.weight.max(where=self._is_open(), initial=0) * MARK_WEIGHT**CHATTER_MARKS
-        self.bars["chatter" if wants_facts else "not opinions"] = voice.weight < least
+        self.bars["chatter" if self.wants_facts else "not opinions"] = voice.weight < least
         self.repeats = self.bars["repeats of a line"] = np.zeros(len(topics), bool)
         # Whoever gives a focus may well be asking for the appeals.
         self.is_appeal = voice.is_appeal & (preferences.focus is None)
@@ -130,34 +175,21 @@ class _Selection:
 
     def best(self) -> int | None:
         """The document that adds most for its length, if any is left."""
-        self.bars["outdated figures"] = self.figures.misleads(self.is_said)
+        self.bars["outdated figures"] = self.quantities.misleading()
         is_open = self._is_open()
         if not is_open.any():
             return None
-        gains = self.coverage.gains() + self.figures.gives_latest @ (self.figure_worth * ~self.is_said)
-        same_quantity = self.figures.speaks_of @ self.quantity_lines * USUAL_LINES / self.size
-        variety = (self.topics.gains() + _FLOOR) ** TOPIC_POWER * SAME_QUANTITY_FACTOR**same_quantity
-        if min(self.chosen, default=np.inf) >= self.onset:
-            variety[: self.onset] *= ONSET_FACTOR
+        gains = self.coverage.gains() + self.wants_facts * self.quantities.gains() + _FLOOR
+        variety = self.aspects.variety() * self.quantities.variety()
         # Length counts less for the first lines, so that the main news is told in full.
-        cost = self.cost ** (LENGTH_POWER * (1 - 0.5 ** (len(self.chosen) + 1)))
-        return int(np.where(is_open, (gains + _FLOOR) * self.merit * variety / cost, -1).argmax())
+        cost = self.length ** (LENGTH_POWER * (1 - 0.5 ** (len(self.chosen) + 1)))
+        return int(np.where(is_open, gains * self.merit * variety / cost, -1).argmax())
 
     def add(self, document: int) -> None:
         self.chosen.append(document)
-        self.coverage.add(document)
-        self.topics.add(document)
-        burst = np.flatnonzero(self.document_topics == self.document_topics[document])
-        reach = BURST_SHARE * len(self.merit) / self.size
-        self.merit[burst] *= 1 - (1 - SAME_BURST_FACTOR) * np.exp(-abs(burst - document) / reach)
-        self.is_said[self.figures.gives_latest[[document]].indices] = True
-        self.quantity_lines[self.figures.speaks_of[[document]].indices] += 1
-        shared = self.words @ self.words[document].toarray()
-        own, others = self.distinct_words[document], self.distinct_words
-        later = np.where(np.arange(len(shared)) > document, others, own)
-        self.repeats |= (shared > REPEATED_SHARE * later) | (
-            shared > CONTAINED_SHARE * np.minimum(others, own)
-        )
+        for part in self.coverage, self.quantities, self.aspects:
+            part.add(document)
+        self.repeats |= _repeating(self.words, document)
         self.repeats[document] = True
         if self.is_appeal[document]:
             self.bars["further prayers or appeals"] = self.is_appeal

@@ -37,17 +37,6 @@ _WORDS = {
     "appeals": "pray.*|condolences?|donate|please|pl[sz]|rip",
     "asks_help": "help|donations?",
 }
-_PERSONAL = [
-    "judges",
-    "muses",
-    "plural_speaker",
-    "pronoun",
-    "points",
-    "commands",
-    "exclaims",
-    "wonders",
-    "interjects",
-]
 _SYMPATHY = r"(?i)thoughts (?:are|and|go|with|&)"
 _GUIDE = r"(?i)^\W*(?:how to|\d+ (?:ways|things|reasons|tips))\b"
 _CHECK_IN = r"\s@ [\p{Lu}\d]"
@@ -128,9 +117,8 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
     points_to_link = has_link & pl.col("names_media")
     is_reply = text.str.contains(f"^{MENTION}")
     is_question = prose.str.contains(r"[?？]\W*(?:#\w+\s*)*$") & ~prose.str.contains(r"\w[.!] ")
-    is_teaser = (has_link & ((words < FEWEST_WORDS - 1) | prose.str.contains(_GUIDE))) | (
-        points_to_link & ~has_clause
-    )
+    says_little = (words < FEWEST_WORDS - 1) | prose.str.contains(_GUIDE)
+    is_teaser = (has_link & says_little) | (points_to_link & ~has_clause)
     is_spam = prose.str.contains(_PROMOTION) | (pl.col("tags") > pl.max_horizontal(words, 3))
     is_word_list = pl.col("run") > LONGEST_WORD_RUN
     is_foreign = language != language.drop_nulls().mode().min()
@@ -139,6 +127,9 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
     is_coded = (
         packed.str.replace_all(r"[\p{Ll}\p{Lo}\p{M}\s]+", "").str.len_chars() > 0.35 * packed.str.len_chars()
     )
+    is_personal = pl.any_horizontal("speaker", "listener", text.str.contains(_CHECK_IN))
+    pronouns = pl.sum_horizontal("plural_speaker", "pronoun", "points", "wonders")
+    tone = pl.sum_horizontal("judges", "muses", "commands", "exclaims", "interjects")
     addresses = pl.any_horizontal("commands", "speaker", "listener", "plural_speaker")
     return (
         corpus.documents.lazy()
@@ -152,8 +143,7 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
             "has_source",
             "has_link",
             has_stance=pl.col("judges") | (pl.col("speaker") & has_clause),
-            personal=2 * pl.any_horizontal("speaker", "listener", text.str.contains(_CHECK_IN))
-            + pl.sum_horizontal(_PERSONAL),
+            personal=2 * is_personal + pronouns + tone,
             fragmentary=pl.sum_horizontal(is_coded, ~has_clause, words < FEWEST_WORDS, points_to_link),
             faults=pl.sum_horizontal(
                 is_reply, is_question, is_teaser, is_spam, is_word_list, is_foreign, words == 0
