@@ -57,16 +57,22 @@ def find_event(
         raise InputError(
             f"--rounds is {rounds}. Give 0 to keep to the keywords, or more to add related posts."
         )
-    if rank_all or not queries or hasattr(source, "columns"):
-        posts, account = load_posts(source, reading)
-        stream = Stream(posts)
-    else:
-        account = Account()
-        stream = gather_stream(scan_posts(source, reading or ReadOptions(), account), queries)
+    stream, account = read_stream(source, queries, reading, rank_all)
     found = search_stream(stream, queries, recipe.fit, rounds=rounds, paper=recipe.paper)
     if queries:
         feedback.note(_outcome(found))
     return replace(found, account=account)
+
+
+def read_stream(
+    source: Source, queries: Sequence[str], reading: ReadOptions | None, rank_all: bool = False
+) -> tuple[Stream, Account]:
+    """Scan files in batches when queries can narrow them. A frame is in memory already."""
+    if rank_all or not queries or hasattr(source, "columns"):
+        posts, account = load_posts(source, reading)
+        return Stream(posts), account
+    account = Account()
+    return gather_stream(scan_posts(source, reading or ReadOptions(), account), queries), account
 
 
 def _outcome(found: Search) -> str:
