@@ -23,6 +23,7 @@ _HOMES = {
     "fit": "workflow.fitting",
     "load": "workflow.fitting",
     "update": "workflow.runs",
+    "shared_corpus": "workflow.cluster",
     "search": "workflow.searching",
     "summarize": "workflow.summarizing",
     "calendar": "workflow.calendars",

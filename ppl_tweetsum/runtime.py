@@ -15,6 +15,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TWEETSUM_CACHE") or platformdirs.user_cache_dir("ppl_tweetsum"))
 
 
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def use_all_cores() -> None:
     """Give JAX one CPU device per core, and keep compiled programs between runs.
 
@@ -22,9 +27,8 @@ def use_all_cores() -> None:
     """
     import jax
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     try:
-        jax.config.update("jax_num_cpu_devices", cores)
+        jax.config.update("jax_num_cpu_devices", cores())
     except RuntimeError as error:
         raise InputError("JAX has already started: call use_all_cores() before any computation.") from error
     if jax.config.jax_compilation_cache_dir is None:

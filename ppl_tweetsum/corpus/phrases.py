@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Unit = Literal["post", "phrase", "noun_phrase", "word"]
 
 # Longer phrases are split into even pieces, so one long post cannot widen every row of `words`.
-LONGEST: Mapping[str, int] = {"post": 32, "phrase": 4, "noun_phrase": 4, "word": 1}
+LONGEST: Mapping[str, int] = {"post": 64, "phrase": 4, "noun_phrase": 4, "word": 1}
 NO_WORD = -1
 
 
@@ -60,9 +60,11 @@ def cut_phrases(
 
     first_words = np.flatnonzero(starts_phrase)
     phrase = np.cumsum(starts_phrase) - 1
-    table = np.full((len(first_words), LONGEST[unit]), NO_WORD, np.int32)
-    table[phrase, np.arange(len(phrase)) - first_words[phrase]] = words["word"].to_numpy()
     length = np.bincount(phrase)
+    # Few posts pass 32 words, and corpora of one width can share compiled code.
+    width = min(LONGEST[unit], max(-(-length.max(initial=0) // 8) * 8, 32))
+    table = np.full((len(first_words), width), NO_WORD, np.int32)
+    table[phrase, np.arange(len(phrase)) - first_words[phrase]] = words["word"].to_numpy()
     document = documents[first_words]
     time = times[document]
     return Phrases(

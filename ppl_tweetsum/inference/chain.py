@@ -13,6 +13,7 @@ from ppl_tweetsum.inference.continuous import Continuous, hamiltonian_step, sett
 from ppl_tweetsum.inference.exact import exact_sweep
 from ppl_tweetsum.inference.layout import BY_LANE, Layout
 from ppl_tweetsum.inference.program import Program
+from ppl_tweetsum.inference.staging import reproducible_jit
 from ppl_tweetsum.inference.sweep import sweep
 from ppl_tweetsum.inference.word_terms import count_words
 
@@ -58,7 +59,6 @@ def placed_state(
     return layout.place(initial_state(program, layout.to_slots(assignment), rng_key), STATE_SPEC)
 
 
-@partial(jax.jit, static_argnames=("program", "exact", "num_sweeps"))
 def step(
     program: Program, layout: Layout, state: State, num_warmup: int, *, num_sweeps: int, exact: bool
 ) -> tuple[State, Draw]:
@@ -83,6 +83,7 @@ def step(
         draw = Draw(program.latents_at(continuous.position).reported, counts, log_density)
         return State(assignment, continuous, rng_key, iteration + 1), draw
 
-    # Accelerators would otherwise multiply matrices with ten bits of precision.
-    with jax.default_matmul_precision("highest"):
-        return layout.on_each_device(device_step, (STATE_SPEC, P()), (STATE_SPEC, P()))((state, num_warmup))
+    return layout.on_each_device(device_step, (STATE_SPEC, P()), (STATE_SPEC, P()))((state, num_warmup))
+
+
+compiled_step = reproducible_jit(step, "program", "num_sweeps", "exact")

@@ -35,7 +35,7 @@ def hamiltonian_step(
     # The error in energy grows as the fourth root of the dimension. Shorter steps now and then let a chain
     # leave places that are more curved than the one where the mass was measured.
     leaps = int(np.clip(LEAPFROG_SLOTS // assignment.size, 2, 16)) if program.num_latents else 1
-    longest = min(2 / leaps, 2 * max(program.num_latents, 1) ** -0.25)
+    longest = min(3 / leaps, 2 * max(program.num_latents, 1) ** -0.25)
     size = longest * jax.random.uniform(size_key)
 
     def leap(carry: tuple[Array, Array], kick: Array) -> tuple[tuple[Array, Array], tuple[Array, ...]]:

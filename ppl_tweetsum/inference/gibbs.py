@@ -14,7 +14,6 @@ from ppl_tweetsum.inference.alignment import Aligner
 from ppl_tweetsum.inference.declared import Declared
 from ppl_tweetsum.inference.estimate import Estimate, check_at_least, words_log_density
 from ppl_tweetsum.inference.layout import Layout, lay_out
-from ppl_tweetsum.inference.program import Program
 from ppl_tweetsum.inference.start import Start, first_assignment
 
 WORDS_PER_DEVICE = 100_000
@@ -54,7 +53,9 @@ class CollapsedGibbs:
                 assignment = first_assignment(declared, self.start, generator) if start is None else start
                 state = chain.placed_state(declared.program, layout, assignment, generator)
                 for number in range(-self.num_warmup, self.num_draws):
-                    state, draw = self.step(declared.program, placed, state, self.num_warmup)
+                    state, draw = chain.compiled_step(
+                        declared.program, placed, state, self.num_warmup, **self.step_options
+                    )
                     jax.block_until_ready(state)
                     if number >= 0:
                         average.add(layout.to_phrases(layout.fetch(state.assignment)), jax.device_get(draw))
@@ -65,12 +66,9 @@ class CollapsedGibbs:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
         return lay_out(declared, devices[:1], smallest=1) if self.exact else lay_out(declared, devices)
 
-    def step(
-        self, program: Program, layout: Layout, state: chain.State, num_warmup: int
-    ) -> tuple[chain.State, chain.Draw]:
-        return chain.step(
-            program, layout, state, num_warmup, num_sweeps=self.sweeps_per_draw, exact=self.exact
-        )
+    @property
+    def step_options(self) -> dict[str, Any]:
+        return {"num_sweeps": self.sweeps_per_draw, "exact": self.exact}
 
 
 def sharing_devices(declared: Declared) -> Sequence[Any]:

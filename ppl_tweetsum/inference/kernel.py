@@ -79,7 +79,9 @@ class GibbsKernel(MCMCKernel):
         return state._replace(z=jax.tree.map(jnp.zeros_like, jax.eval_shape(self._step, state).z))
 
     def _step(self, state: KernelState) -> KernelState:
-        declared = self._declared
-        new, draw = self._settings.step(declared.program, self._layout, state.chain, self._num_warmup)
+        declared, layout = self._declared, jax.tree.map(jnp.asarray, self._layout)
+        new, draw = chain.step(
+            declared.program, layout, state.chain, self._num_warmup, **self._settings.step_options
+        )
         topic_words = declared.mean_topic_words(draw.counts[: declared.corpus.num_words].T)
         return KernelState({**draw.sites, declared.structure.topic_words: topic_words}, new)

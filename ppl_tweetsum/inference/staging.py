@@ -16,6 +16,12 @@ def bucket(size: int, smallest: int = SMALLEST) -> int:
     return power if power <= 4 * smallest else -(-size * 16 // power) * power // 16
 
 
+def reproducible_jit(function: Callable[..., Any], *static: str) -> Callable[..., Any]:
+    """`jax.jit`, with a GPU held to full float32 products and to one order of adding floats."""
+    precise = jax.default_matmul_precision("highest")(function)
+    return jax.jit(precise, static_argnames=static, compiler_options={"xla_gpu_deterministic_ops": True})
+
+
 class Staged:
     """A function that equals any other that compiles to the same code for arguments like `examples`.
 

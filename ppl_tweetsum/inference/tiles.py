@@ -13,6 +13,8 @@ from ppl_tweetsum.inference.staging import bucket
 
 LONGEST_PHRASE = max(LONGEST.values())
 PLACES_IN_ROW = 4
+EMPTY_WORDS = 16
+"""The last words of the padded vocabulary mark empty places. With only one, counting would queue for it."""
 
 
 class Tiles(NamedTuple):
@@ -22,10 +24,8 @@ class Tiles(NamedTuple):
     """[step, lane] the inverse: where each slot stands among the device's tiles, flattened."""
     length: Any
     """[tile, lane]"""
-    words: Any
-    """[row, lane, place] The last word of the padded vocabulary marks an empty place."""
     entries: Any
-    """[row, lane, place] The same words as entries of the lexicon."""
+    """[row × place, lane] The words, as entries of the lexicon."""
 
 
 class Lexicon(NamedTuple):
@@ -39,7 +39,7 @@ class Lexicon(NamedTuple):
     copies_before: Any
     copies: Any
     prior: Any
-    """[word, topic] The empty word has 1, so that its logarithm adds nothing."""
+    """[word, topic] Empty words have 1, so that their logarithm adds nothing."""
     prior_total: Any
     """[topic]"""
     row_tile: Any
@@ -66,15 +66,12 @@ def tile_words(
     row_tile, row_piece = np.nonzero(np.arange(0, widest, depth) < tile_length.max(axis=1)[:, None])
     num_rows = bucket(max(len(row_tile), min(widest // depth, 2) * smallest // num_lanes), 1)
 
-    num_words = bucket(prior.shape[1] + 1, 2 * smallest)
+    num_words = bucket(prior.shape[1] + EMPTY_WORDS, 2 * smallest)
     entries, repeats = _number_repeats(words.reshape(-1, widest), num_words)
 
-    def rows_of(table: np.ndarray) -> np.ndarray:
-        rows = np.full((num_rows, num_lanes, depth), num_words - 1, np.int32)
-        found = table.reshape(length.size, -1, depth)[slots[row_tile], row_piece[:, None]]
-        present = (found != NO_WORD) & (tile_length[row_tile, :, None] > 0)
-        np.copyto(rows[: len(row_tile)], found, where=present)
-        return rows
+    found = entries.reshape(length.size, -1, depth)[slots[row_tile], row_piece[:, None]].swapaxes(1, 2)
+    rows = np.full((num_rows, depth, num_lanes), num_words - 1 - np.arange(num_lanes) % EMPTY_WORDS, np.int32)
+    np.copyto(rows[: len(row_tile)], found, where=(found != NO_WORD) & (tile_length[row_tile, None] > 0))
 
     plain = np.stack([np.arange(num_words), np.zeros(num_words), np.ones(num_words)])
     unused = bucket(repeats.shape[1], smallest // 4 + 1) - repeats.shape[1]
@@ -85,8 +82,7 @@ def tile_words(
         slot=by_lane(order),
         position=by_lane(np.argsort(order, axis=1)),
         length=tile_length.astype(np.int32),
-        words=rows_of(words),
-        entries=rows_of(entries),
+        entries=rows.reshape(-1, num_lanes),
     )
     lexicon = Lexicon(
         word=word.astype(np.int32),

@@ -1,6 +1,6 @@
 """The topic prior's part in a phrase's conditional, for all lanes at once.
 
-`chosen` is [step, topic, lane]: one-hot, or probabilities. Lanes come last so that arithmetic is vectorised.
+`chosen` is [step, topic, lane]: one-hot (as booleans), or probabilities. Lanes come last so that arithmetic is vectorised.
 """
 
 import jax
@@ -13,7 +13,7 @@ from ppl_tweetsum.models.decay import Memory, TopicPrior, walk
 
 def one_hot(assignment: Array, num_topics: int) -> Array:
     """[..., lane] topics as [..., topic, lane] indicators."""
-    return (assignment[..., None, :] == jnp.arange(num_topics)[:, None]).astype(jnp.float32)
+    return assignment[..., None, :] == jnp.arange(num_topics)[:, None]
 
 
 def across_lanes(prior: TopicPrior) -> TopicPrior:
@@ -62,7 +62,7 @@ def later_in_post(opens: Array, chosen: Array) -> Array:
     def visit(later: Array, phrase: tuple[Array, Array]) -> tuple[Array, Array]:
         return jnp.where(phrase[0], 0, later + phrase[1]), later
 
-    return lax.scan(visit, jnp.zeros_like(chosen[0]), (opens, chosen), reverse=True)[1]
+    return lax.scan(visit, jnp.zeros(chosen.shape[1:]), (opens, chosen), reverse=True)[1]
 
 
 def assignment_log_density(layout: Layout, weights: Array, chosen: Array) -> Array:

@@ -3,6 +3,7 @@
 The objective plugs expected counts into the collapsed joint. It is a surrogate, not a lower bound.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ from ppl_tweetsum.inference.declared import Declared
 from ppl_tweetsum.inference.estimate import Estimate, check_at_least, words_log_density
 from ppl_tweetsum.inference.layout import Layout, lay_out
 from ppl_tweetsum.inference.program import Program
+from ppl_tweetsum.inference.staging import reproducible_jit
 from ppl_tweetsum.inference.start import Start, first_assignment
 from ppl_tweetsum.inference.topic_terms import assignment_log_density, later_in_post, topic_weights
 from ppl_tweetsum.inference.word_terms import expected_counts, expected_word_terms
@@ -108,6 +110,10 @@ class _Report(NamedTuple):
     sites: Any
 
 
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    return reproducible_jit(function, "program", "optimizer")
+
+
 def _svi(program: Program, optimizer: Any, layout: Layout, rng_key: Array) -> SVI:
     """SVI on the position of the continuous latents. Its argument is the topics' probabilities."""
     lanes = layout.lanes
@@ -132,8 +138,7 @@ def _svi(program: Program, optimizer: Any, layout: Layout, rng_key: Array) -> SV
     return SVI(model, guide, optax.chain(per_phrase, optimizer, slowing), Trace_ELBO())
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-@jax.default_matmul_precision("highest")
+@_compiled
 def _initial_state(program: Program, optimizer: Any, layout: Layout, first: chain.State) -> _State:
     """The guide starts as the Laplace approximation given the first assignment."""
     slots, start, rng_key, _ = first
@@ -147,8 +152,7 @@ def _initial_state(program: Program, optimizer: Any, layout: Layout, first: chai
     return _State(responsibilities, svi.init(rng_key, responsibilities.swapaxes(1, 2), init_params=params))
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-@jax.default_matmul_precision("highest")
+@_compiled
 def _advance(
     program: Program, optimizer: Any, layout: Layout, state: _State, steps: int
 ) -> tuple[_State, _Report]:

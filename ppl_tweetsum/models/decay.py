@@ -45,7 +45,7 @@ class Memory(NamedTuple):
 
     @classmethod
     def empty(cls, like: Array) -> "Memory":
-        return cls(*[jnp.zeros_like(like)] * 3)
+        return cls(*[jnp.zeros(like.shape)] * 3)
 
 
 def half_life_decay(spread: ArrayLike, tau: ArrayLike) -> Array:

@@ -30,7 +30,7 @@ def test_long_phrases_are_split_evenly_and_lose_no_word():
     words = [f"w{number}" for number in range(100)]
     corpus = corpus_of([" ".join(words)])
     assert " ".join(spelled(corpus)).split() == words
-    assert corpus.length.tolist() == [25] * 4
+    assert corpus.length.tolist() == [50, 50]
 
 
 def test_posts_without_noun_phrases_keep_their_content_words(caplog):

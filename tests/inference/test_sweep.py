@@ -137,7 +137,7 @@ def test_variational_word_terms_equal_the_samplers_when_topics_are_certain(case)
 
 def test_counts_pass_the_limit_of_float32():
     layout = lay_out(declare(models.dtm, corpus_of(["a"]), 1), jax.devices()[:1], smallest=1)
-    many = np.zeros((1, 1, 2**24 + 3), np.int32)
+    many = np.zeros((2**24 + 3, 1), np.int32)
     lexicon = layout.lexicon._replace(row_tile=np.zeros(1, int))
-    layout = replace(layout, tiles=layout.tiles._replace(words=many), lexicon=lexicon)
+    layout = replace(layout, tiles=layout.tiles._replace(entries=many), lexicon=lexicon)
     assert int(jax.jit(count_words)(layout, np.zeros((1, 1), np.int32))[0, 0]) == 2**24 + 3

@@ -1,0 +1,177 @@
+"""A default GDTM sweep beside MALLET's and tomotopy's LDA, on the same words and the same cores.
+
+    python benchmarks/sweep.py POSTS [--topics 10 50] [--mixing] [--json]
+
+No post is grouped. Ours includes the continuous updates. Each figure is the median over sweeps after a
+burn-in, since the peers' sparse samplers speed up as topics sharpen. `--mixing` adds the time to reach the
+held-out likelihood that MALLET converges to. Needs `pip install tomotopy`, and `mallet` on PATH.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+import warnings
+from pathlib import Path
+from statistics import median
+
+import jax
+import numpy as np
+import polars as pl
+
+import ppl_tweetsum as ts
+from ppl_tweetsum import runtime
+from ppl_tweetsum.inference import Posterior, chain
+from ppl_tweetsum.inference.declared import declare
+from ppl_tweetsum.inference.gibbs import sharing_devices
+from ppl_tweetsum.inference.start import first_assignment
+from ppl_tweetsum.models.topic_models import ALPHA, BETA
+
+BURN_IN, TIMED = 50, 50
+MALLET_SWEEPS, CHECK_EVERY, CONVERGED_WITHIN = 500, 50, 0.01
+MALLET_LOGGING = """handlers=java.util.logging.ConsoleHandler
+.level=FINE
+java.util.logging.ConsoleHandler.level=FINE
+"""
+
+
+def ours_ms(corpus: ts.Corpus, num_topics: int, model=ts.models.gdtm) -> float:
+    engine, declared, generator = (
+        ts.CollapsedGibbs(),
+        declare(model, corpus, num_topics),
+        np.random.default_rng(0),
+    )
+    layout = engine.lay_out(declared, sharing_devices(declared))
+    assignment = first_assignment(declared, engine.start, generator)
+    placed, state = layout.placed(), chain.placed_state(declared.program, layout, assignment, generator)
+    warmup, times = BURN_IN // engine.sweeps_per_draw, []
+    for _ in range((BURN_IN + TIMED) // engine.sweeps_per_draw):
+        started = time.perf_counter()
+        state, _ = jax.block_until_ready(
+            chain.compiled_step(declared.program, placed, state, warmup, **engine.step_options)
+        )
+        times.append(time.perf_counter() - started)
+    return 1000 * median(times[warmup:]) / engine.sweeps_per_draw
+
+
+def documents_of(corpus: ts.Corpus) -> list[list[str]]:
+    rows = np.split(corpus.words[corpus.words >= 0], np.cumsum(corpus.length)[:-1][corpus.phrases.opens[1:]])
+    return [list(map(str, row.tolist())) for row in rows]
+
+
+def tomotopy_ms(documents: list[list[str]], num_topics: int) -> float:
+    import tomotopy
+
+    model = tomotopy.LDAModel(k=num_topics, alpha=ALPHA, eta=BETA, seed=0)
+    model.optim_interval = 0
+    for words in documents:
+        model.add_doc(words)
+    warnings.filterwarnings("ignore", "The training result may differ")
+    model.train(BURN_IN, workers=runtime.cores())
+    times = []
+    for _ in range(TIMED // 10):
+        started = time.perf_counter()
+        model.train(10, workers=runtime.cores())
+        times.append(time.perf_counter() - started)
+    return 100 * median(times)
+
+
+def run_mallet(
+    documents: list[list[str]], num_topics: int, sweeps: int, folder: Path, *extra: str
+) -> list[int]:
+    """The milliseconds that MALLET itself logs for each sweep, which leave out its reading and reporting."""
+    (folder / "posts").write_text("".join(f"{i} - {' '.join(words)}\n" for i, words in enumerate(documents)))
+    (folder / "logging").write_text(MALLET_LOGGING)
+    environment = os.environ | {"JAVA_TOOL_OPTIONS": "-Djava.util.logging.config.file=logging"}
+
+    def mallet(arguments: str, *more: str) -> str:
+        command = ["mallet", *arguments.split(), *more]
+        return subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, check=True
+        ).stderr
+
+    mallet(r"import-file --input posts --output imported --keep-sequence --token-regex \S+")
+    log = mallet(
+        f"train-topics --input imported --num-topics {num_topics} --num-iterations {sweeps} --random-seed 1 "
+        f"--num-threads {runtime.cores()} --alpha {ALPHA * num_topics} --beta {BETA} --show-topics-interval 0",
+        *extra,
+    )
+    return [int(found) for found in re.findall(r"(\d+)ms $", log, re.MULTILINE)]
+
+
+def per_sweep(corpus: ts.Corpus, num_topics: int) -> dict[str, float | None]:
+    documents = documents_of(corpus)
+    figures = {"ours_ms": ours_ms(corpus, num_topics), "tomotopy_ms": tomotopy_ms(documents, num_topics)}
+    if not shutil.which("mallet"):
+        return {**figures, "mallet_ms": None}
+    with tempfile.TemporaryDirectory() as folder:
+        times = run_mallet(documents, num_topics, BURN_IN + TIMED, Path(folder))
+    return {**figures, "mallet_ms": median(times[BURN_IN:])}
+
+
+def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
+    """Seconds to come within 0.01 nat per word of MALLET's last held-out likelihood, by one scorer.
+
+    MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled.
+    """
+    training, test = corpus.split(0.05)
+    short = ts.CollapsedGibbs(num_warmup=0, num_draws=1)
+    lda = ts.fit(ts.models.lda, training, num_topics, inference=short)
+    with tempfile.TemporaryDirectory() as folder:
+        saving = "--output-state", "state", "--output-state-interval", str(CHECK_EVERY)
+        times = run_mallet(documents_of(training), num_topics, MALLET_SWEEPS, Path(folder), *saving)
+        scores = {}
+        for sweeps in range(CHECK_EVERY, MALLET_SWEEPS + 1, CHECK_EVERY):
+            state = gzip.decompress(Path(folder, f"state.{sweeps}").read_bytes())
+            word, topic = pl.read_csv(state, separator=" ", comment_prefix="#", has_header=False)[:, 4:]
+            counts = np.zeros(lda.topic_words.shape)
+            np.add.at(counts, (topic.to_numpy(), word.to_numpy()), 1)
+            theirs = lda.estimate._replace(topic_words=lda.declared.mean_topic_words(counts))
+            scores[sweeps] = Posterior(lda.declared, theirs).held_out_likelihood(test)
+    target = scores[MALLET_SWEEPS] - CONVERGED_WITHIN
+    needed = min(sweeps for sweeps, score in scores.items() if score >= target)
+    figures: dict[str, float | None] = {"held_out": target, "mallet_s": sum(times[:needed]) / 1000}
+    for model, cut in ((ts.models.lda, lda.corpus), (ts.models.gdtm, training)):
+        ts.fit(model, cut, num_topics, inference=short)
+        figures[f"{model.__name__}_s"] = None
+        for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32):
+            started = time.perf_counter()
+            fit = ts.fit(model, cut, num_topics, inference=ts.CollapsedGibbs(steps - 1, 1))
+            seconds = time.perf_counter() - started
+            if fit.held_out_likelihood(test) >= target:
+                figures[f"{model.__name__}_s"] = seconds
+                break
+    return figures
+
+
+def ungrouped(path: str) -> ts.Corpus:
+    return ts.Corpus.from_posts(ts.read_posts(path), group_duplicates=False)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("posts")
+    parser.add_argument("--topics", type=int, nargs="+", default=[10])
+    parser.add_argument("--mixing", action="store_true")
+    parser.add_argument("--json", action="store_true", help="end with the figures for the first K as JSON")
+    args = parser.parse_args()
+    ts.use_all_cores()
+    corpus = ungrouped(args.posts)
+    print(f"{corpus}, {corpus.length.sum():,} words, {runtime.cores()} cores")
+    results = []
+    for num_topics in args.topics:
+        results.append({"topics": num_topics, **per_sweep(corpus, num_topics)})
+        print(", ".join(f"{name} {value:.4g}" for name, value in results[-1].items() if value), flush=True)
+    if args.mixing:
+        print(mixing(corpus))
+    if args.json:
+        print(json.dumps(results[0]))
+
+
+if __name__ == "__main__":
+    main()
