@@ -34,7 +34,7 @@ def seconds(work: Callable[[], Any]) -> dict[str, float]:
 
 
 def tweetsum(*arguments: Any) -> None:
-    subprocess.run([TWEETSUM, *arguments], check=True, capture_output=True)
+    subprocess.run([TWEETSUM, *arguments], check=True, stdout=subprocess.DEVNULL)
 
 
 def commands(old: pl.DataFrame, new: pl.DataFrame, folder: Path) -> dict[str, Any]:

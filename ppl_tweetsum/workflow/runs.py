@@ -1,6 +1,8 @@
 """A run that is kept in a folder, and carried on as the event goes on."""
 
 from dataclasses import asdict, fields, replace
+from datetime import date
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -24,7 +26,7 @@ _SAME = ["created_at", "text"]
 _NOT_KEPT = ("until", "skip_bad_rows", "device")
 
 
-def save_run(summary: Summary, folder: storage.Folder, reading: ReadOptions | None = None) -> None:
+def save_run(summary: Summary, folder: storage.Folder) -> None:
     """Save the fit behind `summary`, with what `update` needs to carry on from it."""
     if not isinstance(summary.evidence, Fit) or summary.search is None:
         raise InputError("Only a summary that `summarize` made with a topic model has a run to save.")
@@ -59,11 +61,8 @@ def update(
     saved = load(folder, model=load_model(method) if method else None, spacy_model=spacy_model)
     known = saved.corpus.posts
     run = saved.run or Run({}, [], Stream(known).with_sample().clear())
-    reading = {name: x if x is True else str(x) for name, x in asdict(ReadOptions(**options)).items() if x}
     given = {"k": k, "method": method, "inference": inference, "spacy_model": spacy_model, "device": device}
-    settings: dict[str, Any] = {"query": (), "k": 10} | reading
-    settings |= {name: x for name, x in run.settings.items() if name not in (*_NOT_KEPT, *reading)}
-    settings |= {name: x for name, x in given.items() if x is not None}
+    settings = _settings(run.settings, given | asdict(ReadOptions(**options)))
     check_length(settings["k"])
 
     def with_new_posts(event: pl.DataFrame) -> Fit:
@@ -86,15 +85,19 @@ def update(
     return summary
 
 
+def _settings(saved: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """What was given in place of what was saved. An empty text drops a saved option."""
+    settings = {"query": (), "k": 10} | {name: x for name, x in saved.items() if name not in _NOT_KEPT}
+    settings |= {name: x for name, x in given.items() if x is not None and x is not False}
+    return {name: str(x) if isinstance(x, date | Path) else x for name, x in settings.items() if x != ""}
+
+
 def _fields_of(kind: Any, settings: dict[str, Any]) -> dict[str, Any]:
     return {field.name: settings[field.name] for field in fields(kind) if field.name in settings}
 
 
 def _continued(
-    known: pl.DataFrame,
-    background: pl.DataFrame,
-    source: Source,
-    settings: dict[str, Any],
+    known: pl.DataFrame, background: pl.DataFrame, source: Source, settings: dict[str, Any]
 ) -> tuple[Stream, Account]:
     """The event's posts and the new ones, against a sample of all that was left out.
 

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum import models
-from ppl_tweetsum.corpus import Clock, Corpus
+from ppl_tweetsum.corpus import Clock, Corpus, Phrases
 from ppl_tweetsum.errors import InputError, ModelError
 from ppl_tweetsum.inference import CollapsedGibbs, Variational
 from ppl_tweetsum.inference.estimate import Estimate, Inference
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 ENGINES: dict[str, Any] = {"gibbs": CollapsedGibbs, "variational": Variational}
 _SETTING = bool | int | float | str | np.number
+_PHRASE_COLUMNS = ("words", "length", "document", "opens", "time", "gap", "share")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +54,6 @@ def contents_of(fit: "Fit") -> Contents:
         "post_document": corpus.post_document,
         "clock/microseconds": clock.microseconds,
         "clock/readings": clock.readings,
-        "phrase_document": corpus.phrases.document,
-        "phrase_length": corpus.length,
         "phrase_topics": estimate.phrase_topics,
         "topic_words": estimate.topic_words,
         "log_joint": estimate.log_joint,
@@ -66,6 +65,7 @@ def contents_of(fit: "Fit") -> Contents:
         "posts": corpus.posts,
         "documents": corpus.documents,
         "tokens": corpus.tokens,
+        "phrases": _phrase_table(corpus.phrases),
         "vocabulary": pl.DataFrame({"word": corpus.vocabulary}),
     }
     if fit.topic_choice is not None:
@@ -108,9 +108,7 @@ def fields_from(contents: Contents, model: Callable[..., Any] | None, spacy_mode
         log_joint=arrays["log_joint"],
         converged=record["converged"],
     )
-    # A release that cuts phrases otherwise must convert older saves, by this and `phrase_document`.
-    same_phrases = np.array_equal(corpus.length, arrays["phrase_length"])
-    if not same_phrases or estimate.phrase_topics.shape[1] != record["model"]["num_topics"]:
+    if estimate.phrase_topics.shape != (corpus.num_phrases, record["model"]["num_topics"]):
         raise ValueError("its topics do not match its posts")
     return {
         "declared": DeclaredOnUse(_model(record["model"], arrays, model), corpus, set(estimate.chains)),
@@ -185,7 +183,7 @@ def _run(contents: Contents) -> Run:
 def _corpus(contents: Contents, spacy_model: Any) -> Corpus:
     record, tables, arrays = contents.record["corpus"], contents.tables, contents.arrays
     saved_pipeline = record["spacy_model"]
-    return Corpus(
+    corpus = Corpus(
         posts=tables["posts"],
         post_document=arrays["post_document"],
         documents=tables["documents"],
@@ -199,4 +197,19 @@ def _corpus(contents: Contents, spacy_model: Any) -> Corpus:
         categories=record["categories"],
         group_duplicates=record["group_duplicates"],
         tagger=AbsentPipeline(saved_pipeline) if saved_pipeline and not spacy_model else Tagger(spacy_model),
+    )
+    # The saved topics belong to the phrases as they were cut then, whatever this release would do.
+    vars(corpus)["phrases"] = _phrases(tables["phrases"], corpus.covariate_names)
+    return corpus
+
+
+def _phrase_table(phrases: Phrases) -> pl.DataFrame:
+    covariates = {f"covariate/{name}": values for name, values in phrases.covariates.items()}
+    return pl.DataFrame({name: getattr(phrases, name) for name in _PHRASE_COLUMNS} | covariates)
+
+
+def _phrases(table: pl.DataFrame, covariates: tuple[str, ...]) -> Phrases:
+    return Phrases(
+        **{name: table[name].to_numpy() for name in _PHRASE_COLUMNS},
+        covariates={name: table[f"covariate/{name}"].to_numpy() for name in covariates},
     )

@@ -14,7 +14,6 @@ from ppl_tweetsum.inference.predictive import predictor
 
 CANDIDATES = (3, 5, 10, 20, 40)
 DOCUMENTS_PER_TOPIC = 10
-STANDARD_ERRORS = 2
 
 
 class _Trial(NamedTuple):
@@ -30,7 +29,7 @@ def choose_num_topics(
     """The fewest topics that predict a held-out fifth of the posts as well as any tried, and the evidence.
 
     `held_out` is the log likelihood per word by document completion, and `error` the standard error of its
-    difference from the best. "As well" is within two of those. Numbers are tried until one is worse than
+    difference from the best. "As well" is within that error. Numbers are tried until one is worse than
     an earlier one, and never more than a tenth of the distinct posts.
     """
     candidates = [count for count in CANDIDATES if count * DOCUMENTS_PER_TOPIC <= corpus.num_documents]
@@ -86,6 +85,6 @@ def _evidence(trials: list[_Trial]) -> pl.DataFrame:
             "num_topics": [trial.num_topics for trial in trials],
             "held_out": scores.sum(1) / words.sum(),
             "error": error,
-            "chosen": np.arange(len(trials)) == np.argmax(shortfall <= STANDARD_ERRORS * error),
+            "chosen": np.arange(len(trials)) == np.argmax(shortfall <= error),
         }
     )

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from made_up import planted_order
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.workflow.model_files import with_covariates_of
@@ -29,7 +28,9 @@ def test_a_model_in_a_file_reads_a_column_and_carries_on(tweetsum, planted, writ
     assert (refused.code, "--method FILE.py:popular" in refused.err) == (2, True)
     assert tweetsum("update", run, whole, *method, "--format", "json").json()["counts"]["distinct"] == 450
     fit = ts.load(run)
-    np.testing.assert_allclose(fit.samples["rate"].mean(0)[planted_order(fit)], [1, 5, 25], rtol=0.25)
+    rates = fit.post_topics @ fit.samples["rate"].mean(0)
+    by_planted = [rates[fit.corpus.posts["planted"] == topic].mean() for topic in range(3)]
+    np.testing.assert_allclose(by_planted, [1, 5, 25], rtol=0.25)
     assert not (tmp_path / "__pycache__").exists()
 
 

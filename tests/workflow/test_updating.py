@@ -156,6 +156,9 @@ def test_the_command_carries_a_run_on(tweetsum, demo, write, tmp_path):
 
     unrelated = table.tail(1).with_columns(said=pl.lit("Anyone for chess?"))
     assert tweetsum("update", run, write("c.csv", unrelated), *as_json).json()["counts"]["new"] == 0
+    renamed = write("d.csv", table.rename({"said": "text", "stamp": "created_at"}))
+    as_usual = ["--text-column", "", "--time-column", ""]
+    assert tweetsum("update", run, renamed, *as_usual, *as_json).json()["counts"]["new"] == 0
 
 
 def test_a_fit_saved_by_the_library_takes_every_post(early_fit, demo, tmp_path):
