@@ -70,9 +70,8 @@ def main() -> None:
         print(f"{corpus} on {runtime.devices()[0].device_kind}")
         for num_topics in args.topics:
             ms = sweep.ours_ms(corpus, num_topics)
-            print(
-                f"K = {num_topics}: {ms:.2f} ms a sweep, {corpus.length.sum() / ms / 1000:.0f}M words a second"
-            )
+            millions = corpus.length.sum() / ms / 1000
+            print(f"K = {num_topics}: {ms:.2f} ms a sweep, {millions:.0f}M words a second")
     sys.exit(not all(passed))
 
 

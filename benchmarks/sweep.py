@@ -98,7 +98,8 @@ def run_mallet(
     mallet(r"import-file --input posts --output imported --keep-sequence --token-regex \S+")
     log = mallet(
         f"train-topics --input imported --num-topics {num_topics} --num-iterations {sweeps} --random-seed 1 "
-        f"--num-threads {runtime.cores()} --alpha {ALPHA * num_topics} --beta {BETA} --show-topics-interval 0",
+        f"--num-threads {runtime.cores()} --alpha {ALPHA * num_topics} --beta {BETA} "
+        "--show-topics-interval 0",
         *extra,
     )
     return [int(found) for found in re.findall(r"(\d+)ms $", log, re.MULTILINE)]

@@ -55,7 +55,8 @@ def main() -> None:
         by_event = scores.mean(1)
         first = by_event if first is None else first
         nmi, held_out = (
-            f"{np.nanmean(ours):.3f} ({np.nanmean(ours - base):+.3f} ± {sem(ours - base, nan_policy='omit'):.3f})"
+            f"{np.nanmean(ours):.3f} ({np.nanmean(ours - base):+.3f} ± "
+            f"{sem(ours - base, nan_policy='omit'):.3f})"
             for ours, base in zip(by_event.T[:2], first.T[:2], strict=True)
         )
         print(f"{name:18}NMI {nmi}  held-out {held_out}  {np.median(scores[..., 2]):.2f} s", flush=True)

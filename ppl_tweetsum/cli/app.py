@@ -1,6 +1,8 @@
 """The entry point: it gathers the subcommands, and turns notes and errors into plain messages."""
 
+import atexit
 import functools
+import gc
 import io
 import logging
 import pkgutil
@@ -53,14 +55,14 @@ def _runnable(module: ModuleType) -> Callable[..., None]:
     """The module's `command`. One that needs no JAX says `USES_JAX = False`, and starts sooner."""
 
     @functools.wraps(module.command)
-    def run(**arguments: Any) -> None:
+    def prepared(**arguments: Any) -> None:
         if getattr(module, "USES_JAX", True):
             runtime.use_all_cores()
         module.command(**arguments)
         # Here Typer still catches a closed pipe; at exit nobody would.
         sys.stdout.flush()
 
-    return run
+    return prepared
 
 
 def build_app() -> typer.Typer:
@@ -91,3 +93,12 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2)
     finally:
         feedback.logger.removeHandler(_NOTES)
+
+
+def run() -> None:
+    """`main`, for a process that does nothing else."""
+    # JAX and spaCy make a million lasting objects. Searching them for cycles, again and again and once more
+    # at exit, would be a fifth of a short run.
+    gc.set_threshold(200_000, 50, 100)
+    atexit.register(gc.freeze)
+    main()

@@ -1,6 +1,7 @@
 """The topic prior's part in a phrase's conditional, for all lanes at once.
 
-`chosen` is [step, topic, lane]: one-hot (as booleans), or probabilities. Lanes come last so that arithmetic is vectorised.
+`chosen` is [step, topic, lane]: one-hot (as booleans), or probabilities. Lanes come last so that
+arithmetic is vectorised.
 """
 
 import jax
