@@ -31,7 +31,7 @@ def use_all_cores() -> None:
         jax.config.update("jax_num_cpu_devices", cores())
     except RuntimeError as error:
         raise InputError("JAX has already started: call use_all_cores() before any computation.") from error
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
@@ -40,7 +40,7 @@ def devices() -> list[Any]:
     """This process's devices of the kind that JAX computes on by default."""
     import jax
 
-    default = jax.config.jax_default_device
+    default = jax.config.values["jax_default_device"]
     return jax.local_devices(backend=getattr(default, "platform", default))
 
 

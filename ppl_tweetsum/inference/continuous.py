@@ -21,8 +21,8 @@ change as topics grow and shrink, thus get many short leaps, and large ones get 
 
 
 class Continuous(NamedTuple):
-    position: Array
-    scale: Array
+    position: Any
+    scale: Any
     """[latent, latent] a square root of the inverse curvature."""
 
 
@@ -32,13 +32,13 @@ def hamiltonian_step(
     """One step of Hamiltonian Monte Carlo. Also returns the log density where it ends, less the words'."""
     momentum_key, size_key, accept_key = jax.random.split(rng_key, 3)
     momentum = jax.random.normal(momentum_key, state.position.shape)
-    # The error in energy grows as the fourth root of the dimension. Shorter steps now and then let a chain
-    # leave places that are more curved than the one where the mass was measured.
     leaps = int(np.clip(LEAPFROG_SLOTS // assignment.size, 2, 16)) if program.num_latents else 1
+    # Trajectories of up to half a period give uncorrelated draws of a Gaussian, but leaps must shrink with
+    # the fourth root of the dimension. The short ones get a chain out of places that have become narrow.
     longest = min(3 / leaps, 2 * max(program.num_latents, 1) ** -0.25)
     size = longest * jax.random.uniform(size_key)
 
-    def leap(carry: tuple[Array, Array], kick: Array) -> tuple[tuple[Array, Array], tuple[Array, ...]]:
+    def leap(carry: tuple[Array, Array], kick: Any) -> tuple[tuple[Array, Array], tuple[Array, ...]]:
         position, momentum = carry
         point = evaluate(program, layout, assignment, position)
         momentum += kick * size * point.gradient @ state.scale

@@ -20,7 +20,7 @@ from ppl_tweetsum.inference.start import first_assignment
 
 
 class KernelState(NamedTuple):
-    z: dict[str, Array]
+    z: dict[str, Any]
     chain: chain.State
 
 

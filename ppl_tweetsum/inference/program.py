@@ -24,7 +24,7 @@ from ppl_tweetsum.inference.tracing import (
 )
 from ppl_tweetsum.models.decay import TopicPrior
 
-PhraseTerm = Callable[[Phrases, Array, Array], Array]
+PhraseTerm = Callable[[Phrases, Array, Array], Any]
 """The log density of one phrase's sites but its words, given the phrase, its row and its topic."""
 
 
