@@ -34,7 +34,9 @@ HEADLINE_CAPITALS = 0.4  # Above this share of capitalised words, a text's capit
 MOST_WORDS = 4
 
 _DRAWN_OUT = "|".join(3 * letter for letter in "abcdefghjklmnopqrstuvwxyz")  # "yesss", but not "III".
-_NO_NAME = rf"^(?:{MONTH}|(?:{WEEKDAY})s?|{SHORT_WEEKDAY}|{RELATIVE_DAY}|.)$|^#|{_DRAWN_OUT}"
+_TIME_ZONE = r"(?:gmt|utc)(?:[+-][\d:]+)?|(?:[ecmp]|a[ecw]|ak|nz)[sd]t|[bhijk]st|[ce]es?t"
+_TIME_WORD = rf"(?:{MONTH}|(?:{WEEKDAY})s?|{SHORT_WEEKDAY}|{RELATIVE_DAY}|{_TIME_ZONE})\.?"
+_NO_NAME = rf"^(?:{_TIME_WORD}|.)$|^#|{_DRAWN_OUT}"
 
 
 def name_likeness(words: pl.Series, vocab: "Vocab") -> pl.Series:

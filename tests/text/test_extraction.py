@@ -26,6 +26,8 @@ def extracted(*texts):
         ("We crossed the Halvern Bridge with Jean-Paul", ["Halvern Bridge", "Jean-Paul"]),
         ("RT @Reuters: Happy Birthday To You #Blessed https://example.org/Paris", []),
         ("OMG YESSSS BEST DAY EVER", []),
+        ("The quake hit Japan on Oct. 12 at 04:10 UTC, or 12:10 am EDT", ["Japan"]),
+        ("Polls in Kenya close Tues. Aug. 8 at 14:00 GMT (17:00 GMT+3)", ["Kenya"]),
     ],
 )
 def test_entities_are_names_whatever_the_capitals(text, entities):
