@@ -36,6 +36,11 @@ def _plain_name(name: str) -> str:
     return re.sub(r"[\s_\-\ufeff]|\[\]", "", name).lower()
 
 
+def null_where(column: pl.Series, mask: pl.Series) -> pl.Series:
+    """The mask is seldom true anywhere, and then the column is not copied."""
+    return column.set(mask.fill_null(False), None) if mask.any() else column
+
+
 class Names:
     """The columns of a file, to be found under any spelling."""
 

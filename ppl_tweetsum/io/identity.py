@@ -5,6 +5,7 @@ reach into the bodies (texts and other columns, lazily, in the same order) only 
 cannot answer.
 """
 
+import numpy as np
 import polars as pl
 
 from ppl_tweetsum import feedback
@@ -66,8 +67,10 @@ def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Seri
 def _sharing_ids(index: pl.DataFrame, among: pl.Expr) -> pl.Series:
     """The places of those of these rows that have the id of another."""
     # Sorted hashes rule out nearly all rows, in a fraction of the time and memory that the texts would take.
-    hashes = index.select(_ID.hash().filter(among).sort()).to_series()
-    repeated = hashes.filter(hashes == hashes.shift())
+    hashes = np.sort(index.select(_ID.hash().filter(among)).to_series().to_numpy())
+    repeated = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]])
+    if repeated.is_empty():
+        return pl.Series(dtype=pl.get_index_type())
     rows = index.select(pl.arg_where(among & _ID.hash().is_in(repeated.implode()))).to_series()
     return rows.filter(index["id"].gather(rows).is_duplicated())
 

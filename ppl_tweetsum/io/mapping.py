@@ -11,7 +11,7 @@ import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io.account import drop_as, fate
-from ppl_tweetsum.io.columns import Names
+from ppl_tweetsum.io.columns import Names, null_where
 from ppl_tweetsum.io.platforms import Platform
 
 # Where a row stands in its file, and whether it came with a page only because a result refers to it.
@@ -58,8 +58,8 @@ def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
     dtype = pl.List(pl.String) if "[]" in path else pl.String()
     if value is None or value.dtype.is_nested() != dtype.is_nested():
         return pl.Series(path, dtype=dtype).extend_constant(None, length)
-    if value.dtype == pl.String and (empty := value.str.len_bytes() == 0).any():
-        value = value.set(empty.fill_null(False), None)
+    if value.dtype == pl.String:
+        value = null_where(value, value.str.len_bytes() == 0)
     elif value.dtype.is_float():
         value = value.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     try:
@@ -95,7 +95,7 @@ def _typed(column: pl.Series) -> pl.Series:
     """Numbers or truth values, if all the texts are such, or missing, and no digit would be lost."""
     if column.dtype != pl.String or _IDENTIFIER.search(column.name):
         return column
-    values = column.set(column.is_in(_MISSING).fill_null(False), None)
+    values = null_where(column, column.is_in(_MISSING))
     for pattern, convert in (
         (r"^-?(0|[1-9][0-9]{0,14})$", lambda: values.cast(pl.Int64)),
         (r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$", lambda: values.cast(pl.Float64)),

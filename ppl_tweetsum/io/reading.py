@@ -20,7 +20,7 @@ from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io import identity, limits
 from ppl_tweetsum.io.account import KEPT, Account, Origin, drop_as
-from ppl_tweetsum.io.columns import no_time_column
+from ppl_tweetsum.io.columns import no_time_column, null_where
 from ppl_tweetsum.io.mapping import LINE, Piece, map_piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.sources import Source, list_inputs, name_of, read_pieces
@@ -69,7 +69,7 @@ def _with_times(
     index: pl.DataFrame, columns: list[str], options: ReadOptions, origin: Origin
 ) -> pl.DataFrame:
     # Only the times of posts have a say in how the file's dates are read.
-    raw = index.select(pl.when(KEPT).then("_time" if "_time" in index else "id")).to_series()
+    raw = null_where(index["_time" if "_time" in index else "id"], index.select(~KEPT).to_series())
     if "_time" in index:
         times = parse_times(raw, options)
     elif (times := times_of_tweet_ids(raw).to_frame())["created_at"].count():

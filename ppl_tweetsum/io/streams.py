@@ -15,6 +15,7 @@ from ppl_tweetsum.io.account import Origin
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 20
 NOT_UTF8 = "it is not UTF-8; if the file has another encoding, name it with --encoding"
+_USUAL_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 class Block(NamedTuple):
@@ -70,24 +71,25 @@ def read_whole(stream: io.BufferedReader) -> bytes:
 
 
 def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Any:
+    """Lines that end in a line feed: the bytes themselves where polars can take them, else text."""
     head = stream.peek(HEAD_BYTES)
     if encoding is None:
-        usual = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
-        encoding = chardet.detect(head, include_encodings=usual, max_bytes=HEAD_BYTES)["encoding"] or "utf-8"
+        encoding = chardet.detect(head, include_encodings=_USUAL_ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
         if encoding == "Windows-1252":
             origin.note("not UTF-8, so read as Windows-1252. If letters look wrong, pass --encoding.")
+    # Chardet names no encoding for text with control characters, which posts may hold.
+    if encoding not in (None, "ascii", "utf-8"):
+        return io.TextIOWrapper(stream, encoding)
     has_old_mac_lines = b"\r" in head.partition(b"\n")[0][:-1]
-    if encoding in ("ascii", "utf-8") and not has_old_mac_lines:
-        # Polars takes these bytes as they are.
-        return stream
-    return io.TextIOWrapper(stream, "utf-8" if encoding == "ascii" else encoding)
+    return io.TextIOWrapper(stream, "utf-8") if has_old_mac_lines else stream
 
 
 def read_blocks(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Iterator[Block]:
     text = _text(stream, encoding, origin)
     line = 1
-    while start := text.read(BLOCK_BYTES):
-        data = start + text.readline(limits.LINE_BYTES + 1)
+    while data := text.read(BLOCK_BYTES):
+        # Under the same name, so that the next block can reuse the memory of the part just read.
+        data += text.readline(limits.LINE_BYTES + 1)
         data = data.encode() if isinstance(data, str) else data
         last_line_start = data.rfind(b"\n", 0, -1) + 1
         if len(data) - last_line_start > limits.LINE_BYTES:

@@ -5,6 +5,7 @@ from datetime import date, datetime
 import polars as pl
 
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.columns import null_where
 from ppl_tweetsum.io.options import ReadOptions
 
 _UTC_TIME = pl.Datetime("us", "UTC")
@@ -157,8 +158,8 @@ def _recognize(raw: pl.Series, zone: str) -> pl.DataFrame:
 
 def _plausible(times: pl.Series) -> pl.Series:
     """Null outside the years 1900 to 2199, where a misread unit or year ends up."""
-    outside = ~times.to_physical().is_between(-2_208_988_800 * 10**6, 7_258_118_400 * 10**6, closed="left")
-    return times.set(outside.fill_null(False), None) if outside.any() else times
+    inside = times.to_physical().is_between(-2_208_988_800 * 10**6, 7_258_118_400 * 10**6, closed="left")
+    return null_where(times, ~inside)
 
 
 def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
@@ -196,14 +197,13 @@ def times_of_tweet_ids(ids: pl.Series) -> pl.Series:
 
 def window(options: ReadOptions) -> tuple[datetime | None, datetime | None]:
     """The times that `since` and `until` stand for."""
+    zone_only = ReadOptions(timezone=options.timezone)
 
     def bound(name: str, value: str | date | None) -> datetime | None:
         if value is None:
             return None
         try:
-            time = parse_times(pl.Series([str(value)]), ReadOptions(timezone=options.timezone))["created_at"][
-                0
-            ]
+            time = parse_times(pl.Series([str(value)]), zone_only)[0, "created_at"]
         except InputError:
             time = None
         if time is None:
