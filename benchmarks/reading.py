@@ -50,9 +50,10 @@ def plain_posts(source: Path, rows: int) -> Iterator[pl.DataFrame]:
 def write_plain(source: Path, rows: int, path: Path) -> None:
     with path.open("wb") as file:
         for place, posts in enumerate(plain_posts(source, rows)):
-            posts.write_csv(file, include_header=place == 0) if path.suffix == ".csv" else posts.write_ndjson(
-                file
-            )
+            if path.suffix == ".csv":
+                posts.write_csv(file, include_header=place == 0)
+            else:
+                posts.write_ndjson(file)
 
 
 def write_nested(source: Path, rows: int, path: Path) -> None:

@@ -65,11 +65,6 @@ def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Seri
         yield "\n".join(values).encode() + b"\n", pl.Series(lines)
 
 
-def _numbered(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Series]]:
-    for block in blocks:
-        yield block.data, pl.int_range(block.lines.start, block.lines.stop, eager=True)
-
-
 def _load(line: bytes) -> dict[str, Any]:
     """One record, leniently: Python writes NaN, and cut tweets end in half an emoji. Else `ValueError`."""
     try:
@@ -155,8 +150,8 @@ def _unwrap(pages: pl.DataFrame, key: str) -> pl.DataFrame:
     if results.schema["post"] == pl.List:
         results = results.explode("post", empty_as_null=True, keep_nulls=True)
     included = pages.select(LINE, post=pl.col("includes").struct["tweets"]).explode("post").drop_nulls()
-    parts = [part.with_columns(pl.lit(part is included).alias(INCLUDED)) for part in (results, included)]
-    return pl.concat(parts).unnest("post")
+    posts = pl.concat([results, included]).unnest("post")
+    return posts.with_columns((pl.int_range(pl.len()) >= len(results)).alias(INCLUDED))
 
 
 def _choose(sample: list[dict[str, Any]], options: ReadOptions) -> tuple[Platform, list[dict[str, Any]], str]:
@@ -186,7 +181,10 @@ def _post_schema(platform: Platform, posts: list[dict[str, Any]]) -> dict[str, p
 def read_json(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> Iterator[Piece]:
     first = next(blocks)
     blocks = chain([first], blocks)
-    pieces = _lines_of_document(blocks) if _DOCUMENT.match(first.data) else _numbered(blocks)
+    if _DOCUMENT.match(first.data):
+        pieces = _lines_of_document(blocks)
+    else:
+        pieces = ((data, pl.Series(lines)) for data, lines in blocks)
     if (head := next(pieces, None)) is None:
         return
     if not (sample := _sample(head[0])):
