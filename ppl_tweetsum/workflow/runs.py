@@ -11,14 +11,15 @@ import polars as pl
 from ppl_tweetsum.corpus.extending import joined_posts, unseen_posts
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
-from ppl_tweetsum.io import Account, ReadOptions, Source, load_posts, scan_posts
-from ppl_tweetsum.retrieval import Search, Stream, gather_stream, search_stream
+from ppl_tweetsum.io import Account, ReadOptions, Source
+from ppl_tweetsum.retrieval import Search, Stream, search_stream
 from ppl_tweetsum.summaries import Length, Preferences, Summary, check_length
 from ppl_tweetsum.workflow import storage
 from ppl_tweetsum.workflow.fitting import Fit, load
 from ppl_tweetsum.workflow.model_files import load_model, running_code_of
 from ppl_tweetsum.workflow.presets import Recipe
 from ppl_tweetsum.workflow.saving import Run
+from ppl_tweetsum.workflow.searching import read_stream
 
 BACKGROUND_POSTS = 100_000
 _SAME = ["created_at", "text"]
@@ -103,13 +104,7 @@ def _continued(
 
     A search learns from the contrast between the event and the rest, which a few new posts cannot show.
     """
-    reading = ReadOptions(**_fields_of(ReadOptions, settings))
-    if queries := settings["query"]:
-        account = Account()
-        new = gather_stream(scan_posts(source, reading, account), queries)
-    else:
-        posts, account = load_posts(source, reading)
-        new = Stream(posts)
+    new, account = read_stream(source, settings["query"], ReadOptions(**_fields_of(ReadOptions, settings)))
     unseen = unseen_posts(known, new.posts, account.read).join(
         background, _SAME, "anti", maintain_order="left"
     )

@@ -50,7 +50,7 @@ class Run:
 def contents_of(fit: "Fit") -> Contents:
     """Everything that `fields_from` needs, in terms of posts, words, phrases and topics alone."""
     corpus, estimate, clock = fit.corpus, fit.estimate, fit.corpus.clock
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "post_document": corpus.post_document,
         "clock/microseconds": clock.microseconds,
         "clock/readings": clock.readings,
