@@ -22,6 +22,7 @@ _HOMES = {
     "Fit": "workflow.fitting",
     "fit": "workflow.fitting",
     "load": "workflow.fitting",
+    "save_run": "workflow.runs",
     "update": "workflow.runs",
     "shared_corpus": "workflow.cluster",
     "search": "workflow.searching",
