@@ -167,7 +167,8 @@ def test_an_old_figure_is_never_the_last_word(k):
 
 
 def test_the_demo_has_its_developments_and_its_correction(demo):
-    lines, note = select(demo)
+    # Days stand in for topics, without which the first morning takes half of the lines.
+    lines, note = select(demo, topics=demo.documents["created_at"].dt.day())
     assert len(lines) == 10 and not note
     told = " ".join(lines).lower()
     assert (
