@@ -37,7 +37,9 @@ def example_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     posts = ts.read_posts(DEMO_POSTS)
     # The pages' queries look for Facebook's IPO.
-    posts.with_columns(pl.col("text").str.replace("Halvern Bridge", "Halvern Facebook IPO")).write_csv("posts.csv")
+    posts.with_columns(pl.col("text").str.replace("Halvern Bridge", "Halvern Facebook IPO")).write_csv(
+        "posts.csv"
+    )
     posts[:300].write_csv("monday.csv")
     posts[300:].write_csv("tuesday.csv")
     Path("tuesday.jsonl.gz").write_bytes(gzip.compress(posts[300:].write_ndjson().encode()))

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.text import group_texts
-
-_CUT_OFF = r"(…|\.\.\.)\s*(https?:\S*)?\s*$"
+from ppl_tweetsum.text.words import CUT_OFF
 
 
 def find_documents(posts: pl.DataFrame, group_duplicates: bool) -> tuple[pl.DataFrame, NDArray[np.int32]]:
@@ -18,7 +17,7 @@ def find_documents(posts: pl.DataFrame, group_duplicates: bool) -> tuple[pl.Data
     """
     rows = _checked(posts).with_row_index("post").sort("created_at", maintain_order=True)
     groups = group_texts(rows["text"]) if group_duplicates else np.arange(rows.height, dtype=np.int32)
-    flaws = 2 * pl.col("text").str.contains(_CUT_OFF).cast(pl.Int8) + pl.col("is_repost").cast(pl.Int8)
+    flaws = 2 * pl.col("text").str.contains(CUT_OFF).cast(pl.Int8) + pl.col("is_repost").cast(pl.Int8)
     summary = (
         rows.with_columns(group=groups, flaws=flaws)
         .group_by("group")

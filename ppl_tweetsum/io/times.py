@@ -26,7 +26,7 @@ _CLOCK = (
     r"\s*(?:(?<half>[AP])\.?M\.?)?\s*(?<zone>Z|UTC|GMT)?"
     r"\s*(?:(?<sign>[+-])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?\b)?"
 )
-_FILLER = r"\b(MON|TUES?|WED(NES)?|THU(RS)?|FRI|SAT(UR)?|SUN)(DAY)?\b|\b(AT|OF)\b|\B(ST|ND|RD|TH)\b|\(.*\)"
+_FILLER = r"\b(MON|TUES?|WED(NES)?|THU(RS)?|FRI|SAT(UR)?|SUN)(DAY)?\b|\b(AT|OF)\b|\(.*\)"
 _CLEAR_DATES = {
     "%Y %m %d": r"^\d{4} \d+ \d+$",
     "%d %B %Y": r"^\d+ \D+ \d{4}$",

@@ -16,6 +16,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.models.decay import half_life_decay
 from ppl_tweetsum.models.distributions import DecayingTopics, PhraseWords
 
@@ -83,10 +84,12 @@ def gdtm(
         time_weight: the power of the Gaussian term, which counts once `time_per` post or word. The paper
             has 1 per word. See `dtm` for the rest.
     """
+    if time_per not in ("post", "word") or not time_weight > 0:
+        raise InputError("time_per must be 'post' or 'word', and time_weight positive. For none, use dtm.")
     peak, spread = topic_times(corpus, num_topics)
     decay = numpyro.deterministic("decay", half_life_decay(spread, tau))
     assignment = _topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
-    power = time_weight * {"post": corpus.share, "word": corpus.length}[time_per]
+    power = time_weight * (corpus.share if time_per == "post" else corpus.length)
     with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=power):
         numpyro.sample("time", dist.Normal(peak[assignment], spread[assignment]), obs=corpus.time)
     return assignment

@@ -13,7 +13,7 @@ import polars as pl
 
 from ppl_tweetsum.summaries.terms import IS_TERM, with_distinct
 from ppl_tweetsum.text import guess_language
-from ppl_tweetsum.text.words import LINK, MENTION
+from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
@@ -44,7 +44,6 @@ _PROMOTION = (
     r"(?i)\b(?:follow (?:me|us|back)|click|subscribe|giveaway|promo|(?:buy|order|shop) now"
     r"|(?:rt|retweet) (?:to|if|for))\b|\d% off\b"
 )
-_CUT_OFF = r"(?:…|\.\.\.)\s*(?:(?:ht\S*|[#@]\S*|via)\s*)*$"
 
 
 @dataclass(frozen=True)
@@ -149,7 +148,7 @@ def _cues(corpus: Corpus) -> pl.DataFrame:
                 is_reply, is_question, is_teaser, is_spam, is_word_list, is_foreign, words == 0
             ),
             is_appeal=pl.col("appeals") | prose.str.contains(_SYMPATHY) | (pl.col("asks_help") & addresses),
-            is_cut_off=text.str.contains(_CUT_OFF),
+            is_cut_off=text.str.contains(CUT_OFF),
         )
         .collect()
     )

@@ -7,6 +7,7 @@ from ppl_tweetsum.text.languages import STOP_WORDS, is_foreign_stop_word, langua
 LINK = r"(?i:https?:/|(?-u:\b)www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/)\S*"
 # Names on Bluesky and Mastodon end in a domain.
 MENTION = r"@[A-Za-z0-9_]+(?:(?:@[A-Za-z0-9]+)?(?:[.-][A-Za-z0-9]+)*\.[a-z]{2,})?"
+CUT_OFF = r"(?:…|\.\.\.)\s*(?:(?:ht\S*|[#@]\S*|via)\s*)*$"
 REPOST = r"^(?:\s*(?:RT|MT) @\S+ ?)+"
 
 _LETTER = r"[\p{L}--\p{Han}--\p{scx=Hiragana}--\p{scx=Katakana}]"

@@ -179,7 +179,7 @@ def test_the_kernel_runs_under_mcmc(chain_method):
 
     kernel = ts.GibbsKernel(models.gdtm)
     mcmc = numpyro.infer.MCMC(
-        kernel, num_warmup=5, num_samples=30, num_chains=2, chain_method=chain_method, progress_bar=False
+        kernel, num_warmup=5, num_samples=100, num_chains=2, chain_method=chain_method, progress_bar=False
     )
     mcmc.run(jax.random.key(0), planted()[0], num_topics=3)
     samples = kernel.align(mcmc.get_samples(group_by_chain=True))

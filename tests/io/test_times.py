@@ -182,3 +182,8 @@ def test_mixed_spellings_and_offsets(cases):
         for time, case in zip(times, cases, strict=True)
     ]
     assert read_times(written) == times
+
+
+def test_every_month_is_read_by_its_name_beside_an_ordinal():
+    days = [datetime(2024, month, 1, tzinfo=timezone(timedelta(0))) for month in range(1, 13)]
+    assert read_times([f"{day:%B} 1st, 2024" for day in days]) == days

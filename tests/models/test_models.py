@@ -10,7 +10,7 @@ from numpyro.infer import Predictive
 from numpyro.infer.util import log_density
 from scipy import stats
 
-from ppl_tweetsum import models
+from ppl_tweetsum import InputError, models
 from ppl_tweetsum.models import DecayingTopics, PhraseWords
 from ppl_tweetsum.models.decay import walk
 
@@ -89,3 +89,9 @@ def test_models_run_under_predictive_and_cut_posts_their_own_way(tiny, model, nu
     assert draws["assignment"].shape == (20, num_phrases)
     assert ((draws["words"] >= 0).sum((1, 2)) == 7).all()
     assert len(np.unique(draws["words"], axis=0)) > 1
+
+
+@pytest.mark.parametrize("options", [{"time_weight": 0}, {"time_per": "phrase"}])
+def test_an_unusable_time_term_is_named(tiny, options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        models.gdtm(tiny, 2, **options)
