@@ -16,7 +16,7 @@ from ppl_tweetsum.io.sources import Source, list_inputs
 # Control characters, and the marks that reorder what follows them on the line.
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]")
-_LIST_NUMBER = re.compile(r"^(\d+)([.)] )")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 

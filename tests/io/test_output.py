@@ -4,7 +4,7 @@ import json
 
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -40,6 +40,7 @@ def test_a_spreadsheet_runs_no_cell():
         st.sampled_from([*"\\`*_[]()<>|~&#+-=!.a \n", "2024", "<b>", "&amp;", "](x)", "---"]), min_size=1
     )
 )
+@example(["2024", "."])
 def test_markdown_renders_the_text_and_nothing_else(parts):
     text = " ".join("".join(parts).split()) or "a"
     blocks = MarkdownIt("commonmark").enable("strikethrough").parse(output.markdown_text(text))
