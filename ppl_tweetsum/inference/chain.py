@@ -80,7 +80,9 @@ def step(
             (assignment, count_words(layout, assignment)),
         )
         continuous, log_density = hamiltonian_step(program, layout, leap_key, assignment, continuous)
-        draw = Draw(program.latents_at(continuous.position).reported, counts, log_density)
+        draw = Draw(
+            program.latents_at(continuous.position).reported, counts[layout.lexicon.numbers], log_density
+        )
         return State(assignment, continuous, rng_key, iteration + 1), draw
 
     return layout.on_each_device(device_step, (STATE_SPEC, P()), (STATE_SPEC, P()))((state, num_warmup))

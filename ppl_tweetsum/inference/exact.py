@@ -39,7 +39,7 @@ def exact_sweep(
 
     def visit(carry: tuple[Memory, Array, Array], phrase: tuple[Any, ...]) -> tuple[Any, Array]:
         (memory, counts, sizes), (here, old, later, terms, keep, uniform) = carry, phrase
-        words, present = here.phrases.words, (here.phrases.words != NO_WORD) & here.live
+        words, present = lexicon.numbers[here.phrases.words], (here.phrases.words != NO_WORD) & here.live
         length = present.sum()
         counts, sizes = counts.at[words, old].add(-present.astype(int)), sizes.at[old].add(-length)
         memory = arrive(prior, memory, here.steps)

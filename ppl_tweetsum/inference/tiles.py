@@ -13,6 +13,7 @@ from ppl_tweetsum.inference.staging import bucket
 
 LONGEST_PHRASE = max(LONGEST.values())
 PLACES_IN_ROW = 4
+COMMON_WORDS = 500
 EMPTY_WORDS = 16
 """The last words of the padded vocabulary mark empty places. With only one, counting would queue for it."""
 
@@ -35,11 +36,13 @@ class Lexicon(NamedTuple):
     themselves, followed by one for each (word, copies before it, copies in all) that some phrase needs.
     """
 
+    numbers: Any
+    """For each word of the vocabulary, its number here and in the engines' counts."""
     word: Any
     copies_before: Any
     copies: Any
     prior: Any
-    """[word, topic] Empty words have 1, so that their logarithm adds nothing."""
+    """[word, topic], or [word, 1] if topics agree. Empty words have 1, so that their logarithm adds nothing."""
     prior_total: Any
     """[topic]"""
     row_tile: Any
@@ -73,11 +76,16 @@ def tile_words(
     rows = np.full((num_rows, depth, num_lanes), num_words - 1 - np.arange(num_lanes) % EMPTY_WORDS, np.int32)
     np.copyto(rows[: len(row_tile)], found, where=(found != NO_WORD) & (tile_length[row_tile, None] > 0))
 
+    numbers = _in_order_of_use(rows.reshape(-1, num_lanes), num_devices, prior.shape[1], num_words)
+    rows = np.append(numbers, np.arange(num_words, num_words + repeats.shape[1], dtype=np.int32))[rows]
+    repeats[0] = numbers[repeats[0]]
+
     plain = np.stack([np.arange(num_words), np.zeros(num_words), np.ones(num_words)])
     unused = bucket(repeats.shape[1], smallest // 4 + 1) - repeats.shape[1]
     word, before, copies = np.hstack([plain, np.pad(repeats, [(0, 0), (0, unused)])])
-    padded_prior = np.ones((num_words, len(prior)), np.float32)
-    padded_prior[: prior.shape[1]] = prior.T
+    distinct = prior[:1] if (prior == prior[0]).all() else prior
+    padded_prior = np.ones((num_words, len(distinct)), np.float32)
+    padded_prior[numbers[: prior.shape[1]]] = distinct.T
     tiles = Tiles(
         slot=by_lane(order),
         position=by_lane(np.argsort(order, axis=1)),
@@ -85,6 +93,7 @@ def tile_words(
         entries=rows.reshape(-1, num_lanes),
     )
     lexicon = Lexicon(
+        numbers=numbers,
         word=word.astype(np.int32),
         copies_before=before.astype(np.float32),
         copies=copies.astype(np.float32),
@@ -94,6 +103,20 @@ def tile_words(
         row_place=np.pad(row_piece * depth, (0, num_rows - len(row_tile))).astype(np.float32),
     )
     return tiles, lexicon
+
+
+def _in_order_of_use(entries: np.ndarray, num_devices: int, count: int, padded: int) -> np.ndarray:
+    """New numbers for `count` words: the common keep theirs, and the rest go in the order they are met.
+
+    Common words stay in the processor's cache, and the others are then read from memory in order.
+    """
+    met = np.concatenate(np.split(entries, num_devices, axis=1)).ravel()
+    first_use = np.full(max(met.max() + 1, padded), len(met))
+    np.minimum.at(first_use, met, np.arange(len(met)))
+    numbers = np.arange(padded, dtype=np.int32)
+    rare = np.arange(COMMON_WORDS, count)
+    numbers[rare[np.argsort(first_use[rare], kind="stable")]] = rare
+    return numbers
 
 
 def _number_repeats(words: np.ndarray, num_words: int) -> tuple[np.ndarray, np.ndarray]:

@@ -174,7 +174,7 @@ def _advance(
     centre, deviation = guide(new)
     positions = dist.Normal(centre, deviation).sample(new.svi.rng_key, (NUM_DRAWS,))
     return new, _Report(
-        counts=expected_counts(layout, new.responsibilities),
+        counts=expected_counts(layout, new.responsibilities)[layout.lexicon.numbers],
         elbo=-total_loss / steps,
         topics_moved=jnp.abs(new.responsibilities - state.responsibilities).sum()
         / 2

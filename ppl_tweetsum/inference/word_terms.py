@@ -4,7 +4,7 @@ With n the counts of all other phrases, the j-th word w of a phrase contributes,
 
     (n[w, k] + β[w, k] + copies of w before it in the phrase) / (Σ_w (n[w, k] + β[w, k]) + j).
 
-Counts are [word, topic], so that a word's row is one read.
+Counts are [word, topic], so that a word's row is one read, with words numbered as in the lexicon.
 """
 
 import jax.numpy as jnp

@@ -119,7 +119,7 @@ def test_log_joint_and_its_gradient_equal_the_equations(case):
     assert density == pytest.approx(log_joint(POSITION), rel=1e-5)
     slopes = [(log_joint(POSITION + step) - log_joint(POSITION - step)) / 2e-5 for step in 1e-5 * np.eye(9)]
     np.testing.assert_allclose(gradient, slopes, rtol=2e-3, atol=1e-3)
-    words = words_log_density(BETA, np.asarray(counts)[:9].T)
+    words = words_log_density(BETA, counts[layout.lexicon.numbers[:9]].T)
     assert words == pytest.approx(equations.log_words(corpus, assignment, BETA))
 
 
