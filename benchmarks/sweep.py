@@ -118,7 +118,8 @@ def per_sweep(corpus: ts.Corpus, num_topics: int) -> dict[str, float | None]:
 def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
     """Seconds to come within 0.01 nat per word of MALLET's last held-out likelihood, by one scorer.
 
-    MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled.
+    MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled. Each is
+    scored on what it gives a user: MALLET its last state, and we the mean of our last two thirds.
     """
     training, test = corpus.split(0.05)
     short = ts.CollapsedGibbs(num_warmup=0, num_draws=1)
@@ -142,7 +143,7 @@ def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
         figures[f"{model.__name__}_s"] = None
         for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32):
             started = time.perf_counter()
-            fit = ts.fit(model, cut, num_topics, inference=ts.CollapsedGibbs(steps - 1, 1))
+            fit = ts.fit(model, cut, num_topics, inference=ts.CollapsedGibbs(steps // 3, steps - steps // 3))
             seconds = time.perf_counter() - started
             if fit.held_out_likelihood(test) >= target:
                 figures[f"{model.__name__}_s"] = seconds

@@ -42,7 +42,7 @@ class Lexicon(NamedTuple):
     copies_before: Any
     copies: Any
     prior: Any
-    """[word, topic], or [word, 1] if topics agree. Empty words have 1, so that their logarithm adds nothing."""
+    """[word, topic], or [word, 1] if topics agree. Empty words have 1, whose logarithm adds nothing."""
     prior_total: Any
     """[topic]"""
     row_tile: Any
