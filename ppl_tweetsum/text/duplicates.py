@@ -98,7 +98,7 @@ def _leaders(words: pl.Series, copies: np.ndarray) -> np.ndarray:
 
 def _word_sets(words: pl.Series) -> csr_array:
     first, word = distinct(words.explode())
-    starts = np.append(0, words.list.len().cum_sum()).astype(np.int32)
+    starts = np.pad(words.list.len().cum_sum().to_numpy(), (1, 0)).astype(np.int32)
     sets = csr_array((np.ones(len(word), bool), word.copy(), starts), shape=(len(words), len(first)))
     sets.sum_duplicates()
     return sets
