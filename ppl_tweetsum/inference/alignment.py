@@ -12,16 +12,12 @@ MATCHED_WORDS = 2000
 """Topics are matched on this many of the commonest words."""
 
 
-def similarity(first: np.ndarray, second: np.ndarray) -> NDArray[np.float64]:
-    """[topic, topic] Bhattacharyya coefficients of two [topic, word] tables: 1 is the same, 0 disjoint."""
-    return np.sqrt(first) @ np.sqrt(second).T
-
-
 def match_topics(
     reference: np.ndarray, topic_words: np.ndarray, kinds: np.ndarray | None = None
 ) -> NDArray[np.intp]:
     """The order that makes `topic_words[order]` most like `reference`. Only topics of one kind may swap."""
-    scores = similarity(reference[:, :MATCHED_WORDS], topic_words[:, :MATCHED_WORDS])
+    # The Bhattacharyya coefficient of each pair of topics.
+    scores = np.sqrt(reference[:, :MATCHED_WORDS]) @ np.sqrt(topic_words[:, :MATCHED_WORDS]).T
     if kinds is not None:
         scores[kinds[:, None] != kinds] = -np.inf
     return linear_sum_assignment(scores, maximize=True)[1]

@@ -86,6 +86,7 @@ def sample_curvature(
                 change = getattr(latents.topic_prior, name) - getattr(centre_prior, name)
                 shared += score @ change - information @ change**2 / 2
             sites = jnp.where(weight > 0, weight * jax.vmap(program.phrase_term(latents.values))(*sample), 0)
+            # Every device has the shared terms, and their results are added up below.
             return sites.sum() + shared / layout.total(1)
 
         column = jax.linearize(jax.grad(density), centre)[1]
