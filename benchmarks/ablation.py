@@ -19,7 +19,7 @@ import ppl_tweetsum as ts
 from ppl_tweetsum.evaluation import Evaluation
 from ppl_tweetsum.evaluation.events import EXTRACTIVE, Reference, find_events, read_event
 from ppl_tweetsum.evaluation.overlap import rouge, sim
-from ppl_tweetsum.summaries import Preferences, figures, selection, voice
+from ppl_tweetsum.summaries import figures, selection, voice
 from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.summaries.topics import lowest_perplexity
 
@@ -33,7 +33,7 @@ def variants(corpus: ts.Corpus, seed: int) -> dict[str, Chooser]:
     timeless = ts.fit(ts.models.dtm, corpus, seed=seed, inheritance=1e-6)  # It must be positive.
 
     def default(k: int, topics: np.ndarray = gdtm.document_topics) -> list[int]:
-        return selection.select_lines(corpus, k, Preferences(), topics.argmax(axis=1))[0]
+        return selection.select_lines(corpus, ts.Settings(k=k), topics.argmax(axis=1))[0]
 
     def changing(module: object, **constants: float) -> Chooser:
         return patch.multiple(module, **constants)(lambda k: default(k))

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from ppl_tweetsum.text import Tagger
-from ppl_tweetsum.text.entities import find_entities
+from ppl_tweetsum.text.extraction.entities import find_entities
 
 
 def gold_entities(posts: pl.DataFrame) -> Iterator[tuple[int, str]]:

@@ -16,22 +16,19 @@ import polars as pl
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.evaluation.overlap import rouge
-from ppl_tweetsum.summaries.eventrank import summarize_eventrank
-from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
-from ppl_tweetsum.text.extraction import extract_phrases
+from ppl_tweetsum.text.extraction.phrases import extract_phrases
 
 DAY = date(2013, 1, 16)
 
 
-def compare_summaries(cluster: Path, tagger: ts.Tagger) -> dict[str, str | float]:
-    corpus = ts.Corpus.from_posts(ts.read_posts(cluster / "posts.jsonl.gz"), tagger=tagger)
+def compare_summaries(cluster: Path) -> dict[str, str | float]:
     theirs, their_sumbasic = (
         (cluster / "systems" / name).read_text("utf-8").splitlines()
         for name in ("eventrank_flexible.txt", "sumbasic.txt")
     )
     ours, our_sumbasic = (
-        [line.text for line in summarize(corpus, "auto").lines]
-        for summarize in (summarize_eventrank, summarize_sumbasic)
+        [line.text for line in ts.summarize(cluster / "posts.jsonl.gz", k="auto", method=method).lines]
+        for method in ("eventrank", "sumbasic")
     )
     return {
         "cluster": cluster.name,

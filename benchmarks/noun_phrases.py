@@ -12,7 +12,7 @@ import re
 import polars as pl
 
 from ppl_tweetsum.text import Tagger
-from ppl_tweetsum.text.grammar import CONJ_NP, LETTERS
+from ppl_tweetsum.text.tagging.grammar import CONJ_NP, LETTERS
 
 Span = tuple[int, int, int]
 

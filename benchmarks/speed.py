@@ -26,7 +26,7 @@ import tagging
 
 import ppl_tweetsum as ts
 from ppl_tweetsum import runtime
-from ppl_tweetsum.text.pipelines import default_pipeline
+from ppl_tweetsum.text.tagging.pipelines import default_pipeline
 
 OTHER_COMMANDS = [
     "read --format jsonl",

@@ -26,10 +26,11 @@ import polars as pl
 
 import ppl_tweetsum as ts
 from ppl_tweetsum import runtime
-from ppl_tweetsum.inference import Posterior, chain
-from ppl_tweetsum.inference.declared import declare
-from ppl_tweetsum.inference.gibbs import sharing_devices
-from ppl_tweetsum.inference.start import first_assignment
+from ppl_tweetsum.inference import Posterior
+from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.engines.gibbs import sharing_devices
+from ppl_tweetsum.inference.engines.start import first_assignment
+from ppl_tweetsum.inference.kernels import chain
 from ppl_tweetsum.models.topic_models import ALPHA, BETA
 
 BURN_IN, TIMED = 50, 50

@@ -17,7 +17,7 @@ import spacy
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.text import clean, group_texts, guess_language
-from ppl_tweetsum.text.pipelines import default_pipeline
+from ppl_tweetsum.text.tagging.pipelines import default_pipeline
 
 T = TypeVar("T")
 COMPARED_TEXTS = 5000

@@ -13,6 +13,15 @@ logger = logging.getLogger("ppl_tweetsum")
 QUIET_SECONDS = 1.0
 
 
+def counted(number: int, noun: str) -> str:
+    """Write a number with its noun.
+
+    >>> counted(1, "post"), counted(1200, "post")
+    ('1 post', '1,200 posts')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def note(message: str) -> None:
     """Tell the user something about a run that went on all the same."""
     logger.warning(message)

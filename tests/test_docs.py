@@ -14,7 +14,7 @@ from ppl_tweetsum.data import DEMO_POSTS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# It needs a cluster; tests/workflow/test_cluster.py runs the same calls.
+# It needs a cluster; tests/api/test_cluster.py runs the same calls.
 NOT_HERE = "jax.distributed.initialize"
 
 

@@ -16,7 +16,7 @@ import typer
 
 from ppl_tweetsum import feedback, runtime
 from ppl_tweetsum.cli import commands
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, worded_for_command
 from ppl_tweetsum.io.output import terminal_text
 
 
@@ -87,7 +87,8 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     feedback.logger.addHandler(_NOTES)
     try:
-        build_app()(arguments, prog_name="tweetsum")
+        with worded_for_command():
+            build_app()(arguments, prog_name="tweetsum")
     except InputError as error:
         _tell(f"Error: {error}")
         sys.exit(2)

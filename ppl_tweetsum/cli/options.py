@@ -1,15 +1,15 @@
-"""The options that commands share, written once."""
+"""A flag for each field of `Settings`, and the arguments that commands share."""
 
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from ppl_tweetsum.io import ReadOptions
+from ppl_tweetsum.errors import flag
+from ppl_tweetsum.settings import READING_OPTIONS, Prefer
 
 Files = Annotated[
     list[Path],
@@ -17,45 +17,105 @@ Files = Annotated[
         metavar="FILE", help="Files or folders of posts; - is standard input.", show_default=False
     ),
 ]
-SpacyModel = Annotated[
-    str | None, typer.Option(metavar="NAME", help="An installed spaCy pipeline, or its folder.")
-]
+Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Also write a web page.")]
+Options = dict[str, Any]
+"""The flags that were given, as keywords for the library."""
 
-_HELP = {
-    "text_column": ("NAME", "The column that holds the text, if it has no usual name."),
-    "time_column": ("NAME", "The column that holds the time, if it has no usual name."),
-    "id_column": ("NAME", "The column that holds the id, if it has no usual name."),
-    "date_format": ("FORMAT", "How times are written, as for strptime: '%d/%m/%Y %H:%M'."),
-    "timezone": (
+_Command = Callable[..., None]
+_MODEL, _LINES, _READING = "Model", "Choosing lines", "Reading"
+
+
+class Flag(NamedTuple):
+    """How the command line spells a value of type `kind`, and the panel of `--help` that lists it."""
+
+    kind: Any
+    metavar: str | None
+    help: str
+    panel: str | None = None
+
+
+_LENGTH = "N|auto"
+FLAGS = {
+    "query": Flag(
+        list[str],
+        "QUERY",
+        'Words that a post must all have, with | between alternatives: "facebook|fb ipo". May be repeated.',
+    ),
+    "k": Flag(str, _LENGTH, "The most lines; auto goes by how much news there is. Default: 10."),
+    "rounds": Flag(
+        int, "N", "Most rounds of adding related posts; 0 keeps to the keywords. Default: 50, --paper 2."
+    ),
+    "spacy_model": Flag(str, "NAME", "An installed spaCy pipeline, or its folder."),
+    "focus": Flag(str, "TERMS", "Keep to posts with any of these words.", _LINES),
+    "prefer": Flag(Prefer, None, "Reports (the default), or what people think.", _LINES),
+    "pin": Flag(list[str], "ID", "Make this post a line. May be repeated.", _LINES),
+    "exclude": Flag(list[str], "ID", "Never show this post. May be repeated.", _LINES),
+    "method": Flag(
+        str, "NAME", "gdtm, dtm, np-lda, lda, sumbasic, eventrank, or your own FILE.py:FUNCTION.", _MODEL
+    ),
+    "paper": Flag(bool, None, "Run Chua and Asur's method as published.", _MODEL),
+    "inference": Flag(Literal["gibbs", "variational"], None, "How to fit the model. Default: gibbs.", _MODEL),
+    "topics": Flag(str, _LENGTH, "How many topics to fit. Default: 10, or k with --paper.", _MODEL),
+    "seed": Flag(int, "N", "The same seed gives the same topics. Default: 0.", _MODEL),
+    "keep_duplicates": Flag(bool, None, "Count reposts and near-duplicates one by one.", _MODEL),
+    "device": Flag(Literal["cpu", "gpu"], None, "Where to compute. Default: a GPU if JAX has one.", _MODEL),
+    "text_column": Flag(str, "NAME", "The column that holds the text, if it has no usual name.", _READING),
+    "time_column": Flag(str, "NAME", "The column that holds the time, if it has no usual name.", _READING),
+    "id_column": Flag(str, "NAME", "The column that holds the id, if it has no usual name.", _READING),
+    "date_format": Flag(str, "FORMAT", "How times are written, as for strptime: '%d/%m/%Y %H:%M'.", _READING),
+    "timezone": Flag(
+        str,
         "ZONE",
         "The zone of times that name none, and of words like 'tomorrow': Europe/Paris. Else UTC.",
+        _READING,
     ),
-    "encoding": ("NAME", "For text that is not UTF-8, UTF-16 or Windows-1252: cp1251."),
-    "since": ("TIME", "Keep posts from this time on: 2024-06-03 or 2024-06-03T09:00+02:00."),
-    "until": ("TIME", "Keep posts before this time."),
-    "skip_bad_rows": (None, "Count unreadable rows and go on, instead of stopping at the first."),
+    "encoding": Flag(str, "NAME", "For text that is not UTF-8, UTF-16 or Windows-1252: cp1251.", _READING),
+    "since": Flag(
+        str, "TIME", "Keep posts from this time on: 2024-06-03 or 2024-06-03T09:00+02:00.", _READING
+    ),
+    "until": Flag(str, "TIME", "Keep posts before this time.", _READING),
+    "skip_bad_rows": Flag(
+        bool, None, "Count unreadable rows and go on, instead of stopping at the first.", _READING
+    ),
 }
 
 
-def _parameter(name: str, default: Any) -> inspect.Parameter:
-    metavar, description = _HELP[name]
-    flag = "--" + name.replace("_", "-")
-    option = typer.Option(flag, metavar=metavar, help=description, rich_help_panel="Reading")
-    annotation = Annotated[str | None, option] if metavar else Annotated[bool, option]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+def takes(
+    *names: str, reading: bool = True, required: str | None = None, **other_help: str
+) -> Callable[[_Command], _Command]:
+    """Give a command these flags and the reading flags. It gets those that were given as `options`."""
+    flags = {name: FLAGS[name] for name in (*names, *other_help, *READING_OPTIONS * reading)}
+    flags |= {name: flags[name]._replace(help=text) for name, text in other_help.items()}
+
+    def decorate(command: _Command) -> _Command:
+        @functools.wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            given = {name: value for name in flags if (value := arguments.pop(name)) is not None}
+            command(options={name: _parsed(flags[name], x) for name, x in given.items()}, **arguments)
+
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [parameter for name, parameter in own.items() if name != "options"]
+        parameters += [_parameter(name, spelling, name == required) for name, spelling in flags.items()]
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return with_flags
+
+    return decorate
 
 
-def reads_posts(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reading options. It receives them as its parameter `reading: ReadOptions`."""
+def _parameter(name: str, spelling: Flag, is_required: bool) -> inspect.Parameter:
+    names = ["--query", flag(name)] if name == "query" else [flag(name)]
+    option = typer.Option(
+        *names, metavar=spelling.metavar, help=spelling.help, rich_help_panel=spelling.panel
+    )
+    return inspect.Parameter(
+        name,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=inspect.Parameter.empty if is_required else None,
+        annotation=Annotated[spelling.kind | None, option],
+    )
 
-    @functools.wraps(command)
-    def with_options(**arguments: Any) -> None:
-        reading = ReadOptions(**{name: arguments.pop(name) for name in _HELP})
-        command(reading=reading, **arguments)
 
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "reading"]
-    parameters += [_parameter(field.name, field.default) for field in fields(ReadOptions)]
-    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_options
+def _parsed(spelling: Flag, value: Any) -> Any:
+    """Turn a length that spells a number into one. The library judges anything else."""
+    return int(value) if spelling.metavar == _LENGTH and value.removeprefix("-").isdecimal() else value

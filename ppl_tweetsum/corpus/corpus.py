@@ -1,23 +1,22 @@
 """The corpus: posts, their documents, and the phrases that a model explains."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from jaxtyping import Float, Int, Shaped
 from scipy import sparse
 
 from ppl_tweetsum.corpus.clock import Clock, ClockKind
 from ppl_tweetsum.corpus.covariates import Categories, encode_covariate, find_categories
-from ppl_tweetsum.corpus.documents import find_documents
+from ppl_tweetsum.corpus.documents import Grouping, group_posts
 from ppl_tweetsum.corpus.phrases import Phrases, Unit, counted_words, cut_phrases
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.text import Tagger
+from ppl_tweetsum.text.word_table import word_numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,16 +28,19 @@ class Corpus:
     """
 
     posts: pl.DataFrame
-    post_document: NDArray[np.int32]
     documents: pl.DataFrame
+    post_document: Int[np.ndarray, " post"]
+    group_duplicates: bool
     tokens: pl.DataFrame
     vocabulary: list[str]
     clock: Clock
-    unit: Unit
-    covariate_names: tuple[str, ...]
     categories: Categories
-    group_duplicates: bool
+    unit: Unit
+    phrases: Phrases
+    word_counts: sparse.csr_array
+    """[document, word] The one table of words that models, summaries and reports share."""
     tagger: Tagger
+    """What made the tokens, and will tag further posts."""
 
     @classmethod
     def from_posts(
@@ -65,31 +67,40 @@ class Corpus:
         _check_choice("unit", unit, Unit)
         _check_choice("clock", clock, ClockKind)
         tagger = tagger or Tagger()
-        documents, post_document, tokens = _tagged_documents(posts, group_duplicates, tagger)
+        grouping = group_posts(posts, group_duplicates)
+        tokens = tagger.tag(grouping.documents["text"])
+        return cls.from_tokens(grouping, tokens, tagger, unit=unit, covariates=covariates, clock=clock)
+
+    @classmethod
+    def from_tokens(
+        cls,
+        grouping: Grouping,
+        tokens: pl.DataFrame,
+        tagger: Tagger,
+        *,
+        unit: Unit = "post",
+        covariates: Sequence[str] = (),
+        clock: ClockKind = "rank",
+    ) -> "Corpus":
+        """Index documents that are tagged already. `tokens` is as from `tagger.tag` on their texts."""
+        tokens = tokens.rename({"text": "document"})
         if unit == "noun_phrase" and counted_words(tokens, unit).is_empty():
             note("The posts have no noun phrases, so all their content words are used.")
             unit = "phrase"
         names = (covariates,) if isinstance(covariates, str) else tuple(covariates)
-        corpus = cls(
-            posts=posts,
-            post_document=post_document,
-            documents=documents,
-            tokens=tokens,
+        coding = _Coding(
             vocabulary=_commonest_first(counted_words(tokens, unit)["word"]),
-            clock=Clock.from_dates(documents["created_at"], clock),
+            clock=Clock.from_dates(grouping.documents["created_at"], clock),
+            categories=find_categories(grouping.posts, names),
             unit=unit,
-            covariate_names=names,
-            categories=find_categories(posts, names),
-            group_duplicates=group_duplicates,
-            tagger=tagger,
         )
-        corpus._document_covariates()  # Refuse an unusable column now, not at the first fit.
-        return corpus
+        return coding.apply(grouping, tokens, names, tagger)
 
     def encode(self, posts: pl.DataFrame) -> "Corpus":
-        """Other posts on this corpus's vocabulary, clock and categories. Unknown words are left out."""
-        documents, post_document, tokens = _tagged_documents(posts, self.group_duplicates, self.tagger)
-        return replace(self, posts=posts, post_document=post_document, documents=documents, tokens=tokens)
+        """Put other posts on this corpus's vocabulary, clock and categories. Unknown words are left out."""
+        grouping = group_posts(posts, self.group_duplicates)
+        tokens = self.tagger.tag(grouping.documents["text"]).rename({"text": "document"})
+        return self._coding.apply(grouping, tokens, self.covariate_names, self.tagger)
 
     def split(self, held_out: float = 0.2, seed: int = 0) -> tuple["Corpus", "Corpus"]:
         """A corpus to fit and one to test on, with a random share `held_out` of the documents."""
@@ -105,59 +116,53 @@ class Corpus:
             clock=self.clock.kind,
             tagger=self.tagger,
         )
-        training = replace(training, categories=self.categories)
+        training = training._recoded(self.covariate_names, categories=self.categories)
         return training, training.encode(self.posts.filter(is_held))
 
     def recut(self, unit: Unit) -> "Corpus":
-        """The same documents and vocabulary, cut into another unit."""
-        return self if unit == self.unit else replace(self, unit=unit)
+        """Return the same documents and vocabulary, cut into another unit."""
+        return self if unit == self.unit else self._recoded(self.covariate_names, unit=unit)
 
-    def showing(self, phrases: Phrases) -> "Corpus":
-        """This corpus with other phrase arrays, which is how an engine runs a model on part of it."""
-        view = copy(self)
-        vars(view).update(phrases=phrases, word_counts=self.word_counts)
-        return view
+    def with_covariates(self, names: Sequence[str]) -> "Corpus":
+        """Return this corpus with these columns of the posts as its covariates."""
+        return self._recoded(names, categories=find_categories(self.posts, names))
 
-    @cached_property
-    def phrases(self) -> Phrases:
-        index = pl.col("word").cast(pl.Enum(self.vocabulary), strict=False).to_physical().cast(pl.Int32)
-        words = counted_words(self.tokens, self.unit).with_columns(index).drop_nulls("word")
-        times = self.clock.read(self.documents["created_at"])
-        return cut_phrases(words, self.unit, times, self._document_covariates())
+    def with_phrases(self, phrases: Phrases) -> "Corpus":
+        """Return this corpus with other phrases, which is how an engine runs a model on a part of it.
 
-    @cached_property
-    def word_counts(self) -> sparse.csr_array:
-        """[document, word] counts."""
-        words = self.words[self.words >= 0]
-        cells = np.repeat(self.phrases.document, self.length), words
-        shape = self.num_documents, self.num_words
-        return sparse.csr_array((np.ones(len(words), np.float32), cells), shape=shape)
+        `word_counts` stays that of the whole, since models build their priors from it.
+        """
+        return replace(self, phrases=phrases)
 
     @property
-    def word_frequency(self) -> NDArray[np.float64]:
+    def word_frequency(self) -> Float[np.ndarray, " word"]:
         """Each word's share of all the words."""
         counts = self.word_counts.sum(axis=0, dtype=np.float64)
         return counts / counts.sum()
 
     @property
-    def words(self) -> Any:
+    def words(self) -> Int[np.ndarray, "phrase place"]:
         return self.phrases.words
 
     @property
-    def length(self) -> Any:
+    def length(self) -> Int[np.ndarray, " phrase"]:
         return self.phrases.length
 
     @property
-    def time(self) -> Any:
+    def time(self) -> Float[np.ndarray, " phrase"]:
         return self.phrases.time
 
     @property
-    def share(self) -> Any:
+    def share(self) -> Float[np.ndarray, " phrase"]:
         return self.phrases.share
 
     @property
-    def covariates(self) -> Mapping[str, Any]:
+    def covariates(self) -> Mapping[str, Shaped[np.ndarray, " phrase"]]:
         return self.phrases.covariates
+
+    @property
+    def covariate_names(self) -> tuple[str, ...]:
+        return tuple(self.covariates)
 
     @property
     def num_phrases(self) -> int:
@@ -172,13 +177,13 @@ class Corpus:
         """The size of the vocabulary."""
         return len(self.vocabulary)
 
-    def _document_covariates(self) -> dict[str, np.ndarray]:
-        if not self.covariate_names:
-            return {}
-        representatives = self.posts[self.documents["post"]]
-        return {
-            name: encode_covariate(representatives, name, self.categories) for name in self.covariate_names
-        }
+    @property
+    def _coding(self) -> "_Coding":
+        return _Coding(self.vocabulary, self.clock, self.categories, self.unit)
+
+    def _recoded(self, covariates: Sequence[str], **changes: Any) -> "Corpus":
+        grouping = Grouping(self.posts, self.documents, self.post_document, self.group_duplicates)
+        return self._coding._replace(**changes).apply(grouping, self.tokens, covariates, self.tagger)
 
     def __repr__(self) -> str:
         return (
@@ -187,11 +192,32 @@ class Corpus:
         )
 
 
-def _tagged_documents(
-    posts: pl.DataFrame, group_duplicates: bool, tagger: Tagger
-) -> tuple[pl.DataFrame, NDArray[np.int32], pl.DataFrame]:
-    documents, post_document = find_documents(posts, group_duplicates)
-    return documents, post_document, tagger.tag(documents["text"]).rename({"text": "document"})
+class _Coding(NamedTuple):
+    """How words, dates and categories become numbers, and how documents are cut."""
+
+    vocabulary: list[str]
+    clock: Clock
+    categories: Categories
+    unit: Unit
+
+    def apply(
+        self, grouping: Grouping, tokens: pl.DataFrame, covariates: Sequence[str], tagger: Tagger
+    ) -> Corpus:
+        documents = grouping.documents
+        words = counted_words(tokens, self.unit).with_columns(word_numbers(pl.col("word"), self.vocabulary))
+        representatives = grouping.posts[documents["post"] if covariates else []]
+        columns = {name: encode_covariate(representatives, name, self.categories) for name in covariates}
+        phrases = cut_phrases(
+            words.drop_nulls("word"), self.unit, self.clock.read(documents["created_at"]), columns
+        )
+        return Corpus(
+            **grouping._asdict(),
+            **self._asdict(),
+            tokens=tokens,
+            phrases=phrases,
+            word_counts=phrases.word_counts(len(documents), len(self.vocabulary)),
+            tagger=tagger,
+        )
 
 
 def _commonest_first(words: pl.Series) -> list[str]:

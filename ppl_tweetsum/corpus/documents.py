@@ -1,16 +1,27 @@
 """Documents: the groups of reposts and near-duplicates that models count once."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from jaxtyping import Int
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.text import group_texts
 from ppl_tweetsum.text.words import CUT_OFF
 
 
-def find_documents(posts: pl.DataFrame, group_duplicates: bool) -> tuple[pl.DataFrame, NDArray[np.int32]]:
-    """The documents in order of first report, and the document of each post.
+class Grouping(NamedTuple):
+    """Posts, and the documents that they form."""
+
+    posts: pl.DataFrame
+    documents: pl.DataFrame
+    post_document: Int[np.ndarray, " post"]
+    group_duplicates: bool
+
+
+def group_posts(posts: pl.DataFrame, group_duplicates: bool) -> Grouping:
+    """Group posts into documents, which come in order of first report.
 
     A document is represented by its earliest member that is neither cut off nor a repost, as far as it
     has one: `post` is that member's row. `posts` counts the members that are not reposts.
@@ -31,7 +42,7 @@ def find_documents(posts: pl.DataFrame, group_duplicates: bool) -> tuple[pl.Data
     )
     post_document = np.empty(rows.height, np.int32)
     post_document[rows["post"].to_numpy()] = groups
-    return summary.drop("group"), post_document
+    return Grouping(posts, summary.drop("group"), post_document, group_duplicates)
 
 
 def _checked(posts: pl.DataFrame) -> pl.DataFrame:

@@ -1,13 +1,11 @@
 """A corpus that grows: which posts are new to it, and the corpus with them."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from ppl_tweetsum.corpus.corpus import Corpus
+from ppl_tweetsum.corpus.documents import group_posts
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.text import Tagger
 from ppl_tweetsum.text.rows import expand
 
 _CONTENT = ("created_at", "text", "is_repost")
@@ -59,30 +57,25 @@ def former_rows(known: pl.DataFrame, unseen: pl.DataFrame) -> np.ndarray:
 
 def extend(corpus: Corpus, unseen: pl.DataFrame) -> Corpus:
     """What `Corpus.from_posts` makes of the old posts and the new, without tagging an old document again."""
-    extended = Corpus.from_posts(
-        joined_posts(corpus.posts, unseen),
+    grouping = group_posts(joined_posts(corpus.posts, unseen), corpus.group_duplicates)
+    return Corpus.from_tokens(
+        grouping,
+        _tokens_reusing(corpus, grouping.documents["text"]),
+        corpus.tagger,
         unit=corpus.unit,
         covariates=corpus.covariate_names,
-        group_duplicates=corpus.group_duplicates,
         clock=corpus.clock.kind,
-        tagger=_Reusing(corpus),
     )
-    return replace(extended, tagger=corpus.tagger)
 
 
-class _Reusing(Tagger):
-    """Looks texts up in a corpus, and leaves the others to its tagger."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        self.corpus = corpus
-
-    def tag(self, texts: pl.Series) -> pl.DataFrame:
-        known, tokens = self.corpus.documents["text"], self.corpus.tokens.rename({"document": "text"})
-        others = texts.filter(~texts.is_in(known.implode()))
-        if len(others):
-            tagged = self.corpus.tagger.tag(others).with_columns(pl.col("text") + len(known))
-            tokens = pl.concat([tokens, tagged.select(tokens.columns)], how="vertical_relaxed")
-        sources = pl.concat([known, others])
-        first = sources.arg_unique()
-        text, row = expand(texts.replace_strict(sources[first], first).to_numpy(), tokens["text"])
-        return tokens[row].with_columns(text=pl.Series(text, dtype=pl.UInt32))
+def _tokens_reusing(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
+    """Look the texts' tokens up in `corpus`, and have its tagger tag the texts that it lacks."""
+    known, tokens = corpus.documents["text"], corpus.tokens.rename({"document": "text"})
+    others = texts.filter(~texts.is_in(known.implode()))
+    if len(others):
+        tagged = corpus.tagger.tag(others).with_columns(pl.col("text") + len(known))
+        tokens = pl.concat([tokens, tagged.select(tokens.columns)], how="vertical_relaxed")
+    sources = pl.concat([known, others])
+    first = sources.arg_unique()
+    text, row = expand(texts.replace_strict(sources[first], first).to_numpy(), tokens["text"])
+    return tokens[row].with_columns(text=pl.Series(text, dtype=pl.UInt32))

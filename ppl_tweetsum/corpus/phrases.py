@@ -1,11 +1,15 @@
 """Phrases: the runs of words that each get one topic."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool, Float, Int, Shaped
 from numpy.typing import NDArray
+from scipy import sparse
+
+from ppl_tweetsum.text.word_table import count_pairs
 
 Unit = Literal["post", "phrase", "noun_phrase", "word"]
 
@@ -15,23 +19,28 @@ NO_WORD = -1
 
 
 class Phrases(NamedTuple):
-    """Arrays with a row for each phrase, in time order."""
+    """Arrays with a row for each phrase, in time order. Inside an engine they are JAX's."""
 
-    words: Any
-    """[phrase, place] vocabulary indices, padded with -1."""
-    length: Any
+    words: Int[np.ndarray, "phrase place"]
+    """Indices into the vocabulary, padded with -1."""
+    length: Int[np.ndarray, " phrase"]
     """How many words the phrase has."""
-    document: Any
-    opens: Any
+    document: Int[np.ndarray, " phrase"]
+    opens: Bool[np.ndarray, " phrase"]
     """Whether the phrase is the first of its document."""
-    time: Any
-    gap: Any
+    time: Float[np.ndarray, " phrase"]
+    gap: Float[np.ndarray, " phrase"]
     """Time since the phrase before, taken in float64."""
-    share: Any
+    share: Float[np.ndarray, " phrase"]
     """The phrase's share of its document's words."""
-    covariates: Mapping[str, Any]
+    covariates: Mapping[str, Shaped[np.ndarray, " phrase"]]
 
-    def take(self, rows: Any) -> "Phrases":
+    def word_counts(self, num_documents: int, num_words: int) -> sparse.csr_array:
+        """Count the words by [document, word]."""
+        cells = np.repeat(self.document, self.length), self.words[self.words != NO_WORD]
+        return count_pairs(*cells, (num_documents, num_words))
+
+    def take(self, rows: int | np.ndarray | None) -> "Phrases":
         """The given rows of every array."""
         covariates = {name: values[rows] for name, values in self.covariates.items()}
         return Phrases._make([*(values[rows] for values in self[:-1]), covariates])

@@ -13,7 +13,7 @@ import polars as pl
 from sklearn.metrics import average_precision_score, f1_score, normalized_mutual_info_score
 
 from ppl_tweetsum import feedback
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.evaluation.events import EXTRACTIVE, Event, find_events, read_event
 from ppl_tweetsum.evaluation.methods import Outcome, Summarizer, at_random, built_in, from_outside
 from ppl_tweetsum.evaluation.overlap import curve_area, ngram_curve, rouge, sim
@@ -49,9 +49,9 @@ def evaluate(
         reading: How to read the files of posts.
         settings: Passed to `summarize`.
     """
-    for option, value in {"-k": k, "--seeds": seeds}.items():
+    for name, value in {"k": k, "seeds": seeds}.items():
         if value < 1:
-            raise InputError(f"{option} is {value}. Give 1 or more.")
+            raise InputError(f"{option(name)} is {value}. Give 1 or more.")
     names = [methods] if isinstance(methods, str) else methods
     compared = {name: built_in(name, **settings) for name in names}
     compared |= {name: from_outside(summarizer) for name, summarizer in (summarizers or {}).items()}

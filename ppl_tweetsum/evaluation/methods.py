@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.api.summarizing import summarize
 from ppl_tweetsum.retrieval import match_queries
-from ppl_tweetsum.workflow.summarizing import summarize
 
 PAPER = "paper:"
 
@@ -35,7 +35,7 @@ def built_in(name: str, **settings: Any) -> Method:
         corpus = summary.corpus
         return Outcome(
             [line.text for line in summary.lines],
-            summary.search.posts,
+            summary.search.posts if summary.search else None,
             corpus.posts.select("id", found=summary.document_aspects[corpus.post_document]),
         )
 

@@ -1,9 +1,9 @@
 """Engines that fit any topic model declared with `DecayingTopics` and `PhraseWords`."""
 
-from ppl_tweetsum.inference.gibbs import CollapsedGibbs
-from ppl_tweetsum.inference.kernel import GibbsKernel
-from ppl_tweetsum.inference.posterior import Posterior
-from ppl_tweetsum.inference.simulation import simulate
-from ppl_tweetsum.inference.variational import Variational
+from ppl_tweetsum.inference.engines.gibbs import CollapsedGibbs
+from ppl_tweetsum.inference.engines.mcmc import GibbsKernel
+from ppl_tweetsum.inference.engines.variational import Variational
+from ppl_tweetsum.inference.results.posterior import Posterior
+from ppl_tweetsum.inference.results.simulation import simulate
 
 __all__ = ["CollapsedGibbs", "GibbsKernel", "Posterior", "Variational", "simulate"]

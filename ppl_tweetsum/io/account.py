@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 
 _WORDING = {
     "not_posts": "not posts",
@@ -68,7 +68,7 @@ class Origin:
         """Stop at an unreadable row or, if such rows are to be skipped, name the first."""
         problem = f"{self.unit} {line}: {cause}."
         if not self.skip_bad_rows:
-            raise InputError(f"{problem} {remedy}, or pass --skip-bad-rows.")
+            raise InputError(f"{problem} {remedy}, or pass {option('skip_bad_rows')}.")
         if not self.skipped_any:
             self.skipped_any = True
             self.note(f"{problem} It was skipped, like any other unreadable row.")

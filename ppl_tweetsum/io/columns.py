@@ -7,7 +7,7 @@ from itertools import islice
 
 import polars as pl
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import PLATFORMS, Platform
@@ -121,11 +121,15 @@ def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
     fitting = (platform for platform in known if _has(names, platform.text) and _has(names, platform.time))
     platform = next(fitting, None) or replace(_plain_table(names), **chosen)
     if not _has(names, platform.text):
-        raise names.missing("no column has a usual name for the text", "Name it with --text-column")
+        raise names.missing(
+            "no column has a usual name for the text", f"Name it with {option('text_column')}"
+        )
     if platform.time is None and platform.id is None:
         raise no_time_column(names.exact)
     return platform
 
 
 def no_time_column(columns: Iterable[str]) -> InputError:
-    return Names(columns).missing("no column has a usual name for the time", "Name it with --time-column")
+    return Names(columns).missing(
+        "no column has a usual name for the time", f"Name it with {option('time_column')}"
+    )

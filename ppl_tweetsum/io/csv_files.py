@@ -13,7 +13,7 @@ from ppl_tweetsum.io.account import Origin
 from ppl_tweetsum.io.headers import HEADER_ROWS, Header, find_header, without_empty_rows
 from ppl_tweetsum.io.mapping import LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
-from ppl_tweetsum.io.streams import HEAD_BYTES, NOT_UTF8, Block, count_byte
+from ppl_tweetsum.io.streams import HEAD_BYTES, Block, count_byte, not_utf8
 
 _SEPARATORS = ",;\t|"
 
@@ -104,7 +104,7 @@ def _parse_carefully(
 
 def _cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
-        return NOT_UTF8
+        return not_utf8()
     if "field limit" in str(error):
         return f"a cell has over {csv.field_size_limit():,} characters, or a quote is never closed"
     return f"a quote is not closed, or one inside a text is not doubled ({error})"

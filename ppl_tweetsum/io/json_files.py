@@ -16,7 +16,7 @@ from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.mapping import INCLUDED, LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import Platform
-from ppl_tweetsum.io.streams import BLOCK_BYTES, NOT_UTF8, Block, check_document_size
+from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size, not_utf8
 
 SAMPLE_RECORDS = 1000
 _PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
@@ -70,7 +70,7 @@ def _load(line: bytes) -> dict[str, Any]:
     try:
         record = _DECODER.decode(line.decode())
     except UnicodeDecodeError:
-        raise ValueError(NOT_UTF8) from None
+        raise ValueError(not_utf8()) from None
     except json.JSONDecodeError as error:
         raise ValueError(f"it is not valid JSON ({error.msg}, column {error.colno})") from None
     except RecursionError:

@@ -6,7 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,16 @@ class ReadOptions:
             pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "UTC")
         except pl.exceptions.PolarsError:
             raise InputError(
-                f"--timezone {self.timezone!r} is unknown. Name one like Europe/Paris."
+                f"{option('timezone')} {self.timezone!r} is unknown. Name one like Europe/Paris."
             ) from None
         if "%Z" in (self.date_format or ""):
             raise InputError(
-                "--date-format cannot take %Z, since names like CST stand for several zones. "
-                "Write the name itself in the format, and pass --timezone."
+                f"{option('date_format')} cannot take %Z, since names like CST stand for several zones. "
+                f"Write the name itself in the format, and pass {option('timezone')}."
             )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
         except LookupError:
-            raise InputError(f"--encoding {self.encoding!r} is unknown. Name one like cp1251.") from None
+            raise InputError(
+                f"{option('encoding')} {self.encoding!r} is unknown. Name one like cp1251."
+            ) from None

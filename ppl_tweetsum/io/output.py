@@ -5,13 +5,16 @@ import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io.sources import Source, list_inputs
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Control characters, and the marks that reorder what follows them on the line.
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
@@ -65,6 +68,13 @@ def csv_text(table: pl.DataFrame) -> str:
     """CSV without control characters. A cell that a spreadsheet would run gets an apostrophe in front."""
     cells = cs.string().str.replace_all(_CONTROLS.pattern, "").str.replace(_FORMULA, "'$1")
     return _with_iso_times(table.with_columns(cells)).write_csv()
+
+
+def pandas_frame(table: pl.DataFrame) -> "pd.DataFrame":
+    """Convert to pandas, without the pyarrow that `table.to_pandas()` would need."""
+    import pandas as pd
+
+    return pd.DataFrame(table.to_dict(as_series=False))
 
 
 def refuse_overwrite(output: str | os.PathLike[str], inputs: Source) -> None:

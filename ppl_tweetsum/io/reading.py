@@ -17,7 +17,7 @@ import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum import feedback
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import identity, limits
 from ppl_tweetsum.io.account import KEPT, Account, Origin, drop_as
 from ppl_tweetsum.io.columns import no_time_column, null_where
@@ -81,7 +81,7 @@ def _with_times(
     if unreadable.any():
         row = unreadable.arg_true()[0]
         cause = f"{str(raw[row])[:60]!r} cannot be read as a time" if raw[row] else "it has no time"
-        origin.object_to(index[LINE][row], cause, "Correct it, give its format with --date-format")
+        origin.object_to(index[LINE][row], cause, f"Correct it, give its format with {option('date_format')}")
     return index.with_columns(drop_as("unreadable", unreadable)).drop(LINE)
 
 
@@ -141,7 +141,8 @@ def _nothing_left(index: pl.DataFrame, account: Account) -> InputError:
     if account.outside_window:
         first, last = index.select(first=_TIME.min(), last=_TIME.max()).row(0)
         remedy = (
-            f"They run from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC: change --since or --until."
+            f"They run from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC: "
+            f"change {option('since')} or {option('until')}."
         )
     return InputError(f"No posts are left. {account} {remedy}")
 
@@ -172,7 +173,9 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
         if len(rows):
             yield rows.select(*_FIRST_COLUMNS, pl.exclude(*_FIRST_COLUMNS, *_LINKS, "_fate"))
     if without_text == account.kept:
-        raise InputError("The text of every post is empty. Name the column that holds it with --text-column.")
+        raise InputError(
+            f"The text of every post is empty. Name the column that holds it with {option('text_column')}."
+        )
     if without_text:
         feedback.note(f"Posts that were kept although their text is empty: {without_text:,}.")
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import polars as pl
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io.account import Origin
 from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.csv_files import read_separated
@@ -143,7 +143,7 @@ def read_pieces(item: Path | pl.DataFrame, options: ReadOptions, origin: Origin)
             yield from _read_file(item, options, origin)
     except UnicodeError as error:
         raise InputError(
-            f"its text cannot be decoded ({error}). Name the encoding with --encoding."
+            f"its text cannot be decoded ({error}). Name the encoding with {option('encoding')}."
         ) from None
     except OSError as error:
         raise (

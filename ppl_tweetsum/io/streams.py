@@ -8,13 +8,12 @@ import chardet
 import numpy as np
 from xopen import xopen
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.account import Origin
 
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 20
-NOT_UTF8 = "it is not UTF-8; if the file has another encoding, name it with --encoding"
 _USUAL_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
@@ -76,7 +75,9 @@ def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> An
     if encoding is None:
         encoding = chardet.detect(head, include_encodings=_USUAL_ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
         if encoding == "Windows-1252":
-            origin.note("not UTF-8, so read as Windows-1252. If letters look wrong, pass --encoding.")
+            origin.note(
+                f"not UTF-8, so read as Windows-1252. If letters look wrong, pass {option('encoding')}."
+            )
     # Chardet names no encoding for text with control characters, which posts may hold.
     if encoding not in (None, "ascii", "utf-8"):
         return io.TextIOWrapper(stream, encoding)
@@ -101,3 +102,8 @@ def read_blocks(stream: io.BufferedReader, encoding: str | None, origin: Origin)
         lines = range(line, line + count_byte(data, b"\n") + (not data.endswith(b"\n")))
         yield Block(data, lines)
         line = lines.stop
+
+
+def not_utf8() -> str:
+    """Return the cause to give for a row whose bytes are not UTF-8."""
+    return f"it is not UTF-8; if the file has another encoding, name it with {option('encoding')}"

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import polars as pl
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io.columns import null_where
 from ppl_tweetsum.io.options import ReadOptions
 
@@ -65,7 +65,8 @@ def _numeric_dates(days: pl.Series) -> pl.Series:
         example = days.filter(readable)[0].replace(" ", "/")
         raise InputError(
             f"day and month cannot be told apart in dates like {example}. "
-            "Say how the times are written with --date-format, such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
+            f"Say how the times are written with {option('date_format')}, "
+            "such as '%d/%m/%Y %H:%M' or '%m/%d/%Y %H:%M'."
         )
     return fitting[0]
 
@@ -181,7 +182,9 @@ def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
             times = table.select(_RAW.str.strip_chars()).select(created_at=_formatted(format, zone))
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
-            raise InputError(f"--date-format {options.date_format!r} cannot be used: {cause}") from None
+            raise InputError(
+                f"{option('date_format')} {options.date_format!r} cannot be used: {cause}"
+            ) from None
         # The format may be meant for another of the files.
         if _plausible(times["created_at"]).count() == 0 and raw.str.contains(r"^\d\d?[-/.]\d").not_().all():
             times = _recognize(raw, zone)
@@ -208,11 +211,15 @@ def window(options: ReadOptions) -> tuple[datetime | None, datetime | None]:
             time = None
         if time is None:
             raise InputError(
-                f"--{name} {str(value)!r} is not a clear time. Write 2024-06-03 or 2024-06-03T09:00+02:00."
+                f"{option(name)} {str(value)!r} is not a clear time. "
+                "Write 2024-06-03 or 2024-06-03T09:00+02:00."
             )
         return time
 
     since, until = bound("since", options.since), bound("until", options.until)
     if since and until and since >= until:
-        raise InputError("--since must be earlier than --until, which is the first time that is left out.")
+        raise InputError(
+            f"{option('since')} must be earlier than {option('until')}, "
+            "which is the first time that is left out."
+        )
     return since, until

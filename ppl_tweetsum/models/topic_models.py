@@ -1,7 +1,7 @@
 """The four models of Chua and Asur (2013). Each returns the topic of every phrase, for a model to extend.
 
 Sites, with the paper's symbols: `topic_words` φ, `assignment` z, `words` w, `peak` μ, `spread` σ,
-`decay` δ. The defaults are the repaired models; `workflow.presets` has the published values.
+`decay` δ. The defaults are the repaired models; `api.methods` has the published values.
 """
 
 import math

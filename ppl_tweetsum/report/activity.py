@@ -8,10 +8,11 @@ from functools import cached_property, reduce
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.inference import Posterior
-from ppl_tweetsum.inference.timing import topic_times
+from ppl_tweetsum.inference.results.timing import topic_times
 from ppl_tweetsum.report.timescale import Bins
-from ppl_tweetsum.summaries import Aspect, Summary
+from ppl_tweetsum.summaries import Aspect
 from ppl_tweetsum.text.words import all_words
 
 MOST_ASPECTS = 20
@@ -25,7 +26,7 @@ class Activity:
     An axis called [aspect] runs over `aspects`.
     """
 
-    summary: Summary
+    summary: Run
 
     @cached_property
     def bins(self) -> Bins:
@@ -72,9 +73,10 @@ class Activity:
     @cached_property
     def half_lives(self) -> dict[int, timedelta]:
         """The half-life of each aspect, if the model has one."""
-        if self._site("decay") is None:
+        posterior = self.summary.evidence
+        if not isinstance(posterior, Posterior) or self._site("decay") is None:
             return {}
-        hours = topic_times(self.summary.evidence)["half_life_hours"].clip(0, LONGEST_HOURS)
+        hours = topic_times(posterior)["half_life_hours"].clip(0, LONGEST_HOURS)
         return {number: timedelta(hours=length) for number, length in enumerate(hours)}
 
     def courses(self, phrases: Sequence[str]) -> np.ndarray:
@@ -102,7 +104,9 @@ class Activity:
     def _site(self, name: str) -> np.ndarray | None:
         """[aspect] the posterior median of a site, if the method has it for each topic."""
         posterior = self.summary.evidence
-        draws = posterior.samples.get(name) if isinstance(posterior, Posterior) else None
+        if not isinstance(posterior, Posterior):
+            return None
+        draws = posterior.samples.get(name)
         if draws is None or draws.shape[1:] != (posterior.num_topics,):
             return None
         return np.median(draws, axis=0)[[aspect.id for aspect in self.aspects]]

@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Any
 
-from ppl_tweetsum.summaries.days import Calendar
+from ppl_tweetsum.events.days import Calendar
 
 
 def calendar_content(calendar: Calendar) -> dict[str, Any]:

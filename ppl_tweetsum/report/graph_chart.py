@@ -5,8 +5,8 @@ import polars as pl
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 
+from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.report.canvas import FAINT, Picture, colour, label, picture, styled
-from ppl_tweetsum.summaries.eventgraph import EventGraph
 
 MOST_NODES = 40
 TURNS_PER_MINOR_NODE = 3

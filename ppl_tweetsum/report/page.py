@@ -10,19 +10,19 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.events.days import Calendar
+from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.io.output import iso_time, terminal_text
 from ppl_tweetsum.report.calendar_page import calendar_content
 from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, colour, label
 from ppl_tweetsum.report.summary_page import summary_content
 from ppl_tweetsum.report.time_charts import line_letter
 from ppl_tweetsum.report.timescale import duration
-from ppl_tweetsum.summaries import Summary
-from ppl_tweetsum.summaries.days import Calendar
-from ppl_tweetsum.summaries.rendering import counted
 
 
-def write_report(result: Summary | Calendar, path: str | os.PathLike[str]) -> None:
+def write_report(result: Run | Calendar, path: str | os.PathLike[str]) -> None:
     """Write the page of a summary or a calendar. A file at `path` is replaced whole, or not at all."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
@@ -42,8 +42,8 @@ def write_report(result: Summary | Calendar, path: str | os.PathLike[str]) -> No
         ) from error
 
 
-def render_page(result: Summary | Calendar) -> str:
-    if isinstance(result, Summary):
+def render_page(result: Run | Calendar) -> str:
+    if isinstance(result, Run):
         template, content = "summary.html", summary_content(result)
     elif isinstance(result, Calendar):
         template, content = "calendar.html", calendar_content(result)

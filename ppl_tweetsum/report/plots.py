@@ -19,32 +19,32 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.report import graph_chart, time_charts
 from ppl_tweetsum.report.activity import Activity
 from ppl_tweetsum.report.canvas import MUTED, WIDE, Picture, colour, label, styled
-from ppl_tweetsum.summaries import Summary
-from ppl_tweetsum.summaries.eventgraph import EventGraph
 
 if TYPE_CHECKING:
+    from ppl_tweetsum.api.fitting import Fit
     from ppl_tweetsum.evaluation import Evaluation
-    from ppl_tweetsum.workflow.fitting import Fit
 
 __all__ = ["event_graph", "intensity", "phrases", "precision_recall", "time_curves", "traces", "volume"]
 
 
-def volume(result: Summary | Fit) -> Picture:
+def volume(result: Run | Fit) -> Picture:
     """Posts over time with a letter for each line. The dark part supports a line."""
     return time_charts.draw_volume(_activity(result), WIDE)
 
 
-def intensity(result: Summary | Fit) -> Picture:
+def intensity(result: Run | Fit) -> Picture:
     """The expected posts of each aspect over time: Chua and Asur's figures 6 and 8(a)."""
     return time_charts.draw_intensity(_activity(result), WIDE)
 
 
-def time_curves(result: Summary | Fit) -> Picture:
+def time_curves(result: Run | Fit) -> Picture:
     """Each aspect's Gaussian over real dates: Chua and Asur's figure 8(b)."""
     activity = _activity(result)
     if activity.time_curves is None:
@@ -54,7 +54,7 @@ def time_curves(result: Summary | Fit) -> Picture:
     return time_charts.draw_time_curves(activity, WIDE)
 
 
-def phrases(result: Summary | Fit, which: int | str | Sequence[str]) -> Picture:
+def phrases(result: Run | Fit, which: int | str | Sequence[str]) -> Picture:
     """The course of phrases over time: Chua and Asur's figures 3 and 4.
 
     `which` is an aspect's number, for its top phrases, or your own. A post counts if it has all the words.
@@ -70,7 +70,7 @@ def phrases(result: Summary | Fit, which: int | str | Sequence[str]) -> Picture:
     return time_charts.draw_phrases(activity, chosen, aspect, WIDE)
 
 
-def event_graph(summary: Summary) -> Picture:
+def event_graph(summary: Run) -> Picture:
     """EventRank's entities and event phrases, coloured by sub-event."""
     if not isinstance(graph := getattr(summary, "evidence", None), EventGraph):
         raise InputError('Only a summary made with method="eventrank" has an event graph.')
@@ -78,13 +78,13 @@ def event_graph(summary: Summary) -> Picture:
 
 
 @styled()
-def traces(result: Summary | Fit, sites: Sequence[str] = ("peak", "spread")) -> Picture:
+def traces(result: Run | Fit, sites: Sequence[str] = ("peak", "spread")) -> Picture:
     """The log joint density and those of `sites` that the model has, draw by draw, with a line per chain.
 
     Topics have their aspects' colours. "peak" is drawn as dates, and other sites as the model has them. A
     variational fit shows its objective alone, since its draws are independent.
     """
-    fit = result.evidence if isinstance(result, Summary) else result
+    fit = result.evidence if isinstance(result, Run) else result
     if not isinstance(fit, Posterior):
         raise InputError("Only a topic model has traces: SumBasic and EventRank fit none.")
     is_sampled = fit.converged is None
@@ -127,5 +127,5 @@ def precision_recall(evaluation: Evaluation) -> Picture:
     return figure
 
 
-def _activity(result: Summary | Fit) -> Activity:
-    return Activity(result if isinstance(result, Summary) else result.summarize())
+def _activity(result: Run | Fit) -> Activity:
+    return Activity(result if isinstance(result, Run) else result.summarize())

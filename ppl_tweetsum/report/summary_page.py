@@ -9,21 +9,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.api.run import Run
+from ppl_tweetsum.errors import flag
+from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.report import graph_chart, time_charts
 from ppl_tweetsum.report.activity import Activity
 from ppl_tweetsum.report.canvas import NARROW, WIDE, Picture
 from ppl_tweetsum.report.timescale import find_onset
 from ppl_tweetsum.retrieval import Search
-from ppl_tweetsum.summaries import Summary
-from ppl_tweetsum.summaries.eventgraph import EventGraph
 
 PHRASES_DRAWN = 4
 EVIDENCE_WORDS = 20
 ADDED_EXAMPLES = 8
 
 
-def summary_content(summary: Summary) -> dict[str, Any]:
+def summary_content(summary: Run) -> dict[str, Any]:
     """The variables of `summary.html`."""
     activity, posts, evidence = Activity(summary), summary.corpus.posts, summary.evidence
     pictures: dict[str, Callable[[float], Picture]] = {
@@ -34,7 +35,7 @@ def summary_content(summary: Summary) -> dict[str, Any]:
         pictures["time_curves"] = partial(time_charts.draw_time_curves, activity)
     if isinstance(evidence, EventGraph) and len(evidence.scores):
         pictures["graph"] = partial(graph_chart.draw_graph, evidence, len(summary.aspects))
-    search = _search(summary.search, isinstance(evidence, Posterior))
+    search = _search(summary.search, evidence if isinstance(evidence, Posterior) else None)
     shown = [post.id for line in summary.lines for post in (line, *line.related)]
     is_update = any(line.new is not None for line in summary.lines)
     edges = activity.bins.edges
@@ -70,7 +71,7 @@ def _headline(query: str) -> str:
     return re.sub(r"\s*\|\s*\S*", "", query) or query
 
 
-def _search(search: Search | None, has_topics: bool) -> dict[str, Any]:
+def _search(search: Search | None, posterior: Posterior | None) -> dict[str, Any]:
     """Why posts were added: their commonest evidence, and examples from the surest to the least sure."""
     if not search or not search.queries:
         return {}
@@ -84,7 +85,7 @@ def _search(search: Search | None, has_topics: bool) -> dict[str, Any]:
         "words": words.sort("count", "evidence", descending=[True, False]).head(EVIDENCE_WORDS).rows(),
         "examples": distinct[ranks].select("id", "created_at", "text", "evidence").to_dicts(),
         # Suggestions come from topics, which the other methods would have to fit just for this.
-        "suggestions": search.suggestions if has_topics else (),
+        "suggestions": search.suggest(posterior) if posterior else (),
         **search.counts,
     }
 
@@ -97,10 +98,9 @@ def command_line(settings: Mapping[str, Any]) -> str:
     """
     words = ["tweetsum", "summarize", "FILE"]
     for name, values in settings.items():
-        option = {"query": "-q", "k": "-k"}.get(name, "--" + name.replace("_", "-"))
         for value in values if isinstance(values, list | tuple) else [values]:
             if value is True:
-                words.append(option)
+                words.append(flag(name))
             elif value is not None and value is not False:
-                words += [option, str(value)]
+                words += [flag(name), str(value)]
     return shlex.join(words)

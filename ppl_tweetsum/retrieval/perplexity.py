@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def perplexity_rounds(
-    posts: pl.DataFrame, matched: np.ndarray, fit: Callable[[np.ndarray], "Posterior"]
+    posts: pl.DataFrame, matched: np.ndarray, fit: Callable[[pl.DataFrame], "Posterior"]
 ) -> Iterator[Ranking]:
     """Yield log(cut / perplexity), by Chua and Asur's equation 2, refitting to what each round selects.
 
@@ -22,7 +22,7 @@ def perplexity_rounds(
     """
     members = matched
     while True:
-        posterior = fit(members)
+        posterior = fit(posts.filter(members))
         corpus = posterior.corpus.encode(posts)
         cost = np.log(np.asarray(posterior.perplexity(corpus), np.float64))[corpus.post_document]
         # A post without words has no perplexity, and goes last.

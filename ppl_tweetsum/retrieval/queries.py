@@ -54,7 +54,7 @@ def _terms(query: str) -> list[list[str]]:
     terms = [[word.strip("\"'").lstrip("#") for word in term.split("|")] for term in folded.split()]
     terms = [words for term in terms if (words := list(filter(None, term)))]
     if not terms:
-        raise InputError(f'The query {query!r} has no keyword. Write one such as -q "facebook|fb ipo".')
+        raise InputError(f'The query {query!r} has no keyword. Write one such as "facebook|fb ipo".')
     return terms
 
 

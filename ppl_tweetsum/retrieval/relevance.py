@@ -18,7 +18,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import logit
 
 from ppl_tweetsum.retrieval.stream import Stream
-from ppl_tweetsum.retrieval.words import hashtag_stems, tabulate_words
+from ppl_tweetsum.text.word_table import hashtag_stems, tabulate_words
 
 PRIOR_POSTS = 10.0  # a
 POSTS_PER_MATCH = 20  # The cap on e, for each match that has the word.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -50,8 +49,7 @@ class Search:
     ranking: pl.DataFrame = field(repr=False)
     rounds: tuple[Round, ...]
     settled: bool
-    _fit: Callable[[np.ndarray], "Posterior"] = field(repr=False)
-    account: Account | None = field(default=None, repr=False)
+    account: Account = field(default_factory=Account, repr=False)
 
     @property
     def posts(self) -> pl.DataFrame:
@@ -63,18 +61,10 @@ class Search:
         """The selected posts, as they were read."""
         return self.stream.posts.filter(self.ranking["selected"])
 
-    @property
-    def posterior(self) -> "Posterior":
-        """The topic model of `event`. It is fitted once, when first asked for."""
-        return self._fit(self.ranking["selected"].to_numpy())
-
-    @cached_property
-    def suggestions(self) -> tuple[Suggestion, ...]:
-        """Queries, made of the topics' words, for the selected posts that `queries` missed."""
-        if not self.counts["added"]:
-            return ()
+    def suggest(self, posterior: "Posterior") -> tuple[Suggestion, ...]:
+        """Return queries, made of the topics' words, for the selected posts that `queries` missed."""
         matched, selected = (self.ranking[name].to_numpy() for name in ("matched", "selected"))
-        return suggest_queries(self.posterior, self.stream, matched, selected)
+        return suggest_queries(posterior, self.stream, matched, selected) if self.counts["added"] else ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -91,34 +81,35 @@ class Search:
 def search_stream(
     stream: Stream,
     queries: Sequence[str],
-    fit_topics: Callable[[pl.DataFrame], "Posterior"],
     *,
     rounds: int | None = None,
-    paper: bool = False,
+    fit_topics: Callable[[pl.DataFrame], "Posterior"] | None = None,
 ) -> Search:
     """Find the event's posts. With `rounds=0` the stream is ranked, but only the matches are selected.
 
-    The default rounds retrain `Relevance`, and leave the topics until they are wanted. With `paper`, each
-    round fits topics and ranks by their perplexity.
+    By default each round retrains `Relevance`. Given `fit_topics`, each round fits topics with it and ranks
+    by their perplexity, as published.
     """
     posts = stream.posts
-    fit = _remembering(fit_topics, posts)
     if not queries:
         everything = np.ones(len(posts), bool)
-        return Search((), stream, _table(everything, np.zeros(len(posts)), everything), (), True, fit)
+        return Search((), stream, _table(everything, np.zeros(len(posts)), everything), (), True)
     matched = posts.select(match_queries(pl.col("text"), queries)).to_series().to_numpy()
     if not matched.any():
         raise no_match(queries, len(posts))
-    relevance = None if paper else Relevance(stream, matched)
-    rankings = relevance.rounds() if relevance else perplexity_rounds(posts, matched, fit)
+    if fit_topics:
+        relevance, rankings = None, perplexity_rounds(posts, matched, fit_topics)
+    else:
+        relevance = Relevance(stream, matched)
+        rankings = relevance.rounds()
     if rounds is None:
-        rounds = PAPER_ROUNDS if paper else ROUNDS
+        rounds = PAPER_ROUNDS if fit_topics else ROUNDS
     last, selected, history = _expand(rankings, matched, rounds)
     table = _table(matched, last.score, selected)
     if relevance:
         words = relevance.evidence(selected & ~matched)
         table = table.with_row_index("post").update(words, on="post").drop("post")
-    return Search(tuple(queries), stream, table, history, last.settled, fit)
+    return Search(tuple(queries), stream, table, history, last.settled)
 
 
 def _expand(
@@ -140,15 +131,3 @@ def _expand(
 def _table(matched: np.ndarray, score: np.ndarray, selected: np.ndarray) -> pl.DataFrame:
     table = pl.DataFrame({"matched": matched, "score": score, "selected": selected})
     return table.with_columns(evidence=pl.lit([], pl.List(pl.String)))
-
-
-def _remembering(
-    fit_topics: Callable[[pl.DataFrame], "Posterior"], posts: pl.DataFrame
-) -> Callable[[np.ndarray], "Posterior"]:
-    """Fit the posts that a mask selects, unless the last fit was of the same ones."""
-
-    @lru_cache(maxsize=1)
-    def fit(mask: bytes) -> "Posterior":
-        return fit_topics(posts.filter(np.frombuffer(mask, bool)))
-
-    return lambda selected: fit(selected.tobytes())

@@ -12,7 +12,7 @@ import polars as pl
 from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.retrieval.queries import match_queries
-from ppl_tweetsum.retrieval.words import hashtag_stems, search_words, tabulate_words
+from ppl_tweetsum.text.word_table import hashtag_stems, tabulate_words, words_and_stems
 
 MOST_RANKED = 400_000
 
@@ -41,7 +41,7 @@ def no_match(queries: Sequence[str], posts: int) -> InputError:
     """The error for queries that find nothing."""
     return InputError(
         f"None of the {posts:,} posts matches {' or '.join(map(repr, queries))}. A post needs every term of "
-        'a query as a whole word: use fewer terms, or give alternatives, as in -q "flood|floods|flooding".'
+        'a query as a whole word: use fewer terms, or give alternatives, as in "flood|floods|flooding".'
     )
 
 
@@ -90,7 +90,7 @@ def _narrow(parked: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> S
         raise no_match(queries, total)
     stems = hashtag_stems(known.filter(_MATCHED)["text"])
     markers = _markers(known, stems, rate, limit).implode()
-    plausible = _MATCHED | search_words(_TEXT, stems).list.eval(pl.element().is_in(markers)).list.any()
+    plausible = _MATCHED | words_and_stems(_TEXT, stems).list.eval(pl.element().is_in(markers)).list.any()
     kept, sample = [], []
     with feedback.progress("Looking for candidates", total) as advance:
         for lazy in parked:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum.retrieval.stream import Stream
-from ppl_tweetsum.retrieval.words import tabulate_words
+from ppl_tweetsum.text.word_table import tabulate_words
 
 if TYPE_CHECKING:
     from ppl_tweetsum.inference import Posterior

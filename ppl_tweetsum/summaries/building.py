@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from ppl_tweetsum import feedback
+from ppl_tweetsum.feedback import counted
+from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.labels import aspect_phrases
-from ppl_tweetsum.summaries.preferences import Preferences
-from ppl_tweetsum.summaries.rendering import counted
-from ppl_tweetsum.summaries.summary import Aspect, Line, Post, Summary
+from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
+from ppl_tweetsum.summaries.summary import Summary
 from ppl_tweetsum.summaries.support import Support, first_report
 from ppl_tweetsum.summaries.terms import Terms
+from ppl_tweetsum.summaries.timeline import Aspect, Line, Post
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
@@ -28,14 +30,12 @@ def build_summary(
     corpus: Corpus,
     chosen: Sequence[int],
     document_aspects: np.ndarray | None,
+    settings: Settings,
     *,
     line_aspects: Sequence[int] | None = None,
     num_aspects: int = 0,
     labels: Mapping[int, Sequence[str]] | None = None,
-    preferences: Preferences | None = None,
-    settings: Mapping[str, Any] | None = None,
     notes: Sequence[str] = (),
-    evidence: Any = None,
 ) -> Summary:
     """Put the chosen documents in time order, count their support and describe the aspects.
 
@@ -44,17 +44,14 @@ def build_summary(
         chosen: Rows of `corpus.documents`.
         document_aspects: The aspect of each document, from 0, or -1 for none. With None, each line
             is an aspect that holds the documents nearest to it.
+        settings: A pinned post stands for its document, and an excluded one is not listed.
         line_aspects: The aspect of each chosen document, where that is not its own.
         num_aspects: How many aspects there are, if the last ones may have no document.
         labels: Phrases for some aspects, in place of their noun phrases.
-        preferences: A pinned post stands for its document, and an excluded one is not listed.
-        settings: The options that reproduce the run.
-        notes: Told to the user, and kept. Without any, a summary shorter than `settings["k"]` gets one.
-        evidence: What the method fitted.
+        notes: Told to the user, and kept. Without any, a summary shorter than `settings.k` gets one.
     """
-    settings, preferences = dict(settings or {}), preferences or Preferences()
     rows = corpus.documents["post"].to_numpy().copy()
-    pinned = preferences.pinned(corpus)
+    pinned = pinned_rows(corpus, settings)
     rows[list(pinned)] = list(pinned.values())
     order = corpus.posts["created_at"].gather(rows[list(chosen)]).to_numpy().argsort(kind="stable")
     documents = np.asarray(chosen, dtype=int)[order]
@@ -64,7 +61,7 @@ def build_summary(
         document_aspects = support.nearest
     aspects = document_aspects[documents] if line_aspects is None else np.asarray(line_aspects, int)[order]
 
-    lines, excluded = [], preferences.excluded(corpus)
+    lines, excluded = [], excluded_documents(corpus, settings)
     for number, (document, aspect) in enumerate(zip(documents.tolist(), aspects.tolist(), strict=True)):
         behind = np.flatnonzero(document_lines == number)
         closest = behind[np.argsort(-support.cosine[behind], kind="stable")[1:]]
@@ -82,7 +79,7 @@ def build_summary(
         )
         lines.append(line)
 
-    k = settings.get("k")
+    k = settings.k
     if not notes and isinstance(k, int) and len(lines) < k:
         distinct = counted(len(corpus.documents), "distinct post")
         notes = [
@@ -94,17 +91,10 @@ def build_summary(
     return Summary(
         lines=tuple(lines),
         aspects=_aspects(corpus, document_aspects, num_aspects, labels or {}),
-        counts={
-            "posts": len(corpus.posts),
-            "reposts": int(corpus.documents["reposts"].sum()),
-            "distinct": len(corpus.documents),
-        },
-        settings=settings,
         notes=tuple(notes),
         corpus=corpus,
         document_aspects=document_aspects,
         document_lines=document_lines,
-        evidence=evidence,
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from ppl_tweetsum.text.spans import TOKEN_AND_SPACE
+from ppl_tweetsum.text.extraction.spans import TOKEN_AND_SPACE
 
 PHRASES_PER_ASPECT = 10
 LONGEST_PHRASE = 4

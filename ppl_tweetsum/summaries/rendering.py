@@ -1,36 +1,24 @@
 """A summary as text, Markdown, HTML, JSON or CSV."""
 
-from __future__ import annotations
-
 import html
 import textwrap
 from collections.abc import Callable
 from datetime import datetime
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import polars as pl
 
+from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.io import output
-
-if TYPE_CHECKING:
-    from ppl_tweetsum.summaries.summary import Line, Summary
+from ppl_tweetsum.summaries.timeline import Line, Timeline
 
 Format = Literal["text", "markdown", "json", "csv"]
 
 WIDTH = 80
 
 
-def counted(number: int, noun: str) -> str:
-    """A number with its noun.
-
-    >>> counted(1, "post"), counted(1200, "post")
-    ('1 post', '1,200 posts')
-    """
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _heading(summary: Summary) -> str:
+def _heading(summary: Timeline) -> str:
     counts = summary.counts
     return (
         f"{counted(len(summary.lines), 'line')} from {counted(counts['posts'], 'post')}"
@@ -38,7 +26,7 @@ def _heading(summary: Summary) -> str:
     )
 
 
-def _days(summary: Summary) -> list[tuple[str, list[Line]]]:
+def _days(summary: Timeline) -> list[tuple[str, list[Line]]]:
     by_day = groupby(summary.lines, lambda line: f"{line.created_at:%a %d %b %Y}")
     return [(day, list(lines)) for day, lines in by_day]
 
@@ -55,7 +43,7 @@ def _evidence(line: Line) -> str:
     return ", ".join([*parts, f"id {line.id}"])
 
 
-def _aspect(summary: Summary, line: Line) -> str:
+def _aspect(summary: Timeline, line: Line) -> str:
     return f"aspect {line.aspect}: {summary.label(line)}"
 
 
@@ -71,7 +59,7 @@ def wrapped(text: str, margin: str) -> str:
     )
 
 
-def as_text(summary: Summary, related: int) -> str:
+def as_text(summary: Timeline, related: int) -> str:
     rows = [_heading(summary)]
     for day, lines in _days(summary):
         rows += ["", day]
@@ -85,7 +73,7 @@ def as_text(summary: Summary, related: int) -> str:
     return "\n".join(rows) + "\n"
 
 
-def as_markdown(summary: Summary, related: int) -> str:
+def as_markdown(summary: Timeline, related: int) -> str:
     rows = [_heading(summary)]
     for day, lines in _days(summary):
         rows += ["", f"## {day}", ""]
@@ -99,7 +87,7 @@ def as_markdown(summary: Summary, related: int) -> str:
     return "\n".join(rows) + "\n"
 
 
-def as_html(summary: Summary) -> str:
+def as_html(summary: Timeline) -> str:
     rows = "".join(
         f"<dt>{line.created_at:%a %d %b %Y, %H:%M}</dt>"
         f"<dd>{html.escape(line.text)}<br><small>"
@@ -110,11 +98,11 @@ def as_html(summary: Summary) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_heading(summary)}</p><dl>{rows}</dl></div>'
 
 
-def as_json(summary: Summary, related: int) -> str:
+def as_json(summary: Timeline, related: int) -> str:
     return output.json_text(summary.to_dict(related))
 
 
-def as_csv(summary: Summary, related: int) -> str:
+def as_csv(summary: Timeline, related: int) -> str:
     columns = {
         f"related_{rank + 1}": [
             line.related[rank].text if rank < len(line.related) else None for line in summary.lines
@@ -125,7 +113,7 @@ def as_csv(summary: Summary, related: int) -> str:
     return output.csv_text(summary.to_polars().with_columns(further))
 
 
-RENDERERS: dict[Format, Callable[[Summary, int], str]] = {
+RENDERERS: dict[Format, Callable[[Timeline, int], str]] = {
     "text": as_text,
     "markdown": as_markdown,
     "json": as_json,

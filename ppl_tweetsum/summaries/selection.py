@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.feedback import counted
+from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.coverage import Coverage, shared_rates
 from ppl_tweetsum.summaries.figures import Figures
-from ppl_tweetsum.summaries.preferences import Length, Preferences
-from ppl_tweetsum.summaries.rendering import counted
+from ppl_tweetsum.summaries.steering import excluded_documents, in_focus, pinned_rows
 from ppl_tweetsum.summaries.terms import Terms, incidence
 from ppl_tweetsum.summaries.voice import MARK_WEIGHT, Voice
 
@@ -48,17 +48,15 @@ _FLOOR = 0.01  # Added to gains, so that the other factors still rank posts that
 
 
 def select_lines(
-    corpus: Corpus, k: Length, preferences: Preferences, document_topics: np.ndarray
+    corpus: Corpus, settings: Settings, document_topics: np.ndarray
 ) -> tuple[list[int], list[str]]:
     """Up to `k` documents in the order chosen, and a note if there are fewer.
 
     With "auto", lines are added until they hold `AUTO_SHARE` of the words that documents share.
     `document_topics` is the number of each document's main topic.
     """
-    pinned = list(preferences.pinned(corpus))
-    if k != "auto" and len(pinned) > k:
-        raise InputError(f"--pin names {len(pinned)} posts, and -k allows {k}. Raise -k or pin fewer.")
-    selection = _Selection(corpus, USUAL_LINES if k == "auto" else k, preferences, document_topics)
+    k, pinned = settings.k, list(pinned_rows(corpus, settings))
+    selection = _Selection(corpus, USUAL_LINES if k == "auto" else k, settings, document_topics)
     for document in pinned:
         selection.add(document)
     chosen = selection.chosen
@@ -144,12 +142,12 @@ def _repeating(words: sparse.csr_array, document: int) -> np.ndarray:
 class _Selection:
     """The lines so far, and what each other document would add to them."""
 
-    def __init__(self, corpus: Corpus, size: int, preferences: Preferences, topics: np.ndarray) -> None:
-        terms, voice = Terms.of(corpus), Voice.of(corpus, preferences.prefer)
-        in_focus = preferences.in_focus(corpus)
+    def __init__(self, corpus: Corpus, size: int, settings: Settings, topics: np.ndarray) -> None:
+        terms, voice = Terms.of(corpus), Voice.of(corpus, settings.prefer)
+        is_wanted = in_focus(corpus, settings.focus)
         self.chosen: list[int] = []
-        self.words, self.wants_facts = terms.words, preferences.prefer == "facts"
-        self.votes = _votes(corpus, in_focus * voice.weight)
+        self.words, self.wants_facts = terms.words, settings.prefer == "facts"
+        self.votes = _votes(corpus, is_wanted * voice.weight)
         # A number says something only beside a word.
         single = terms.words[:, np.setdiff1d(np.arange(terms.words.shape[1]), terms.numbers)]
         self.coverage = Coverage(sparse.hstack([single, terms.pairs], "csr"), self.votes, BREADTH * size)
@@ -159,8 +157,8 @@ class _Selection:
         self.length = np.maximum(terms.lengths, SHORTEST)
 
         # Which documents cannot be the next line, under the reason that the reader is given.
-        self.bars = {"outside the focus": ~in_focus}
-        self.bars["excluded"] = np.isin(np.arange(len(topics)), preferences.excluded(corpus))
+        self.bars = {"outside the focus": ~is_wanted}
+        self.bars["excluded"] = np.isin(np.arange(len(topics)), excluded_documents(corpus, settings))
         # These two are relative, so that a stream of nothing but questions or chatter still gets lines.
         faulty = voice.faults > voice.faults.min(where=self._is_open(), initial=voice.faults.max())
         self.bars["replies, questions, teasers, spam, wordless or in another language"] = faulty
@@ -168,7 +166,7 @@ class _Selection:
         self.bars["chatter" if self.wants_facts else "not opinions"] = voice.weight < least
         self.repeats = self.bars["repeats of a line"] = np.zeros(len(topics), bool)
         # Whoever gives a focus may well be asking for the appeals.
-        self.is_appeal = voice.is_appeal & (preferences.focus is None)
+        self.is_appeal = voice.is_appeal & (settings.focus is None)
 
     def _is_open(self) -> np.ndarray:
         return ~np.logical_or.reduce(list(self.bars.values()))

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
+from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.building import build_summary
-from ppl_tweetsum.summaries.eventgraph import EventGraph
 from ppl_tweetsum.summaries.summary import Summary
 
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
 
 
-def summarize_sumbasic(corpus: Corpus, k: int | Literal["auto"] = 10) -> Summary:
-    """Summarize by SumBasic. It has no length of its own, so "auto" takes that of EventRank."""
-    length = EventGraph.of(corpus).num_focuses if k == "auto" else k
-    chosen = sumbasic(corpus.recut("post").word_counts, length)
-    return build_summary(corpus, chosen, None, settings={"method": "sumbasic", "k": k})
+def summarize_sumbasic(corpus: Corpus, length: int, settings: Settings) -> Summary:
+    """Summarize by SumBasic, in at most `length` lines."""
+    return build_summary(corpus, sumbasic(corpus.recut("post").word_counts, length), None, settings)
 
 
 def sumbasic(word_counts: sparse.csr_array, length: int) -> list[int]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ppl_tweetsum.settings import Length, Settings
 from ppl_tweetsum.summaries.building import build_summary
-from ppl_tweetsum.summaries.preferences import Length, Preferences, check_length
 from ppl_tweetsum.summaries.selection import select_lines
 from ppl_tweetsum.summaries.summary import Summary
 
@@ -16,35 +15,28 @@ if TYPE_CHECKING:
     from ppl_tweetsum.inference import Posterior
 
 
-def summarize_topics(
-    posterior: Posterior, k: Length = 10, *, paper: bool = False, preferences: Preferences | None = None
-) -> Summary:
+def summarize_topics(posterior: Posterior, settings: Settings) -> Summary:
     """A timeline of at most `k` of the fitted posts. The aspects are the topics.
 
     With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
-    Otherwise the lines are chosen to cover the news, as the `preferences` direct.
+    Otherwise the lines are chosen to cover the news, as the settings direct.
     """
-    k = check_length(k)
-    preferences = preferences or Preferences()
     corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
     notes: list[str] = []
-    if paper:
-        preferences.refuse("--paper")
-        best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, k)
+    if settings.paper:
+        best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, settings.k)
         chosen, aspects = list(best.values()), list(best)
     else:
-        chosen, notes = select_lines(corpus, k, preferences, topics)
+        chosen, notes = select_lines(corpus, settings, topics)
         aspects = topics[chosen].tolist()
     return build_summary(
         corpus,
         chosen,
         topics,
+        settings,
         line_aspects=aspects,
         num_aspects=posterior.num_topics,
-        preferences=preferences,
-        settings={"k": k, "paper": paper, "topics": posterior.num_topics, **asdict(preferences)},
         notes=notes,
-        evidence=posterior,
     )
 
 

@@ -6,11 +6,12 @@ The cues are grammar and the habits of the medium. None belongs to a kind of eve
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.settings import Prefer
 from ppl_tweetsum.summaries.terms import IS_TERM, with_distinct
 from ppl_tweetsum.text import guess_language
 from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
@@ -18,7 +19,6 @@ from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 if TYPE_CHECKING:
     from ppl_tweetsum.corpus import Corpus
 
-Prefer = Literal["facts", "opinions"]
 
 MARK_WEIGHT = 0.4
 LONGEST_WORD_RUN = 8

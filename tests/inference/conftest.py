@@ -1,6 +1,6 @@
 import pytest
 
-from ppl_tweetsum.inference import tiles
+from ppl_tweetsum.inference.kernels import tiles
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -13,12 +13,12 @@ from numpyro import handlers
 from numpyro.infer.util import unconstrain_fn
 
 from ppl_tweetsum import models
-from ppl_tweetsum.inference.continuous import Continuous, hamiltonian_step
-from ppl_tweetsum.inference.declared import declare
-from ppl_tweetsum.inference.exact import exact_sweep
-from ppl_tweetsum.inference.layout import lay_out
-from ppl_tweetsum.inference.sweep import sweep
-from ppl_tweetsum.inference.word_terms import count_words
+from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.kernels.continuous import Continuous, hamiltonian_step
+from ppl_tweetsum.inference.kernels.exact import exact_sweep
+from ppl_tweetsum.inference.kernels.layout import lay_out
+from ppl_tweetsum.inference.kernels.sweep import sweep
+from ppl_tweetsum.inference.kernels.word_terms import count_words
 
 pytestmark = pytest.mark.slow
 

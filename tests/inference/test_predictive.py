@@ -9,8 +9,8 @@ from scipy.stats import norm
 
 from ppl_tweetsum import InputError, models
 from ppl_tweetsum.inference import Posterior
-from ppl_tweetsum.inference.declared import declare
-from ppl_tweetsum.inference.estimate import Estimate
+from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.engines.estimate import Estimate
 
 # Over the vocabulary a, b, c.
 TOPIC_WORDS = np.array([[0.6, 0.3, 0.1], [0.2, 0.1, 0.7]])

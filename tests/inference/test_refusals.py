@@ -8,7 +8,7 @@ import pytest
 from made_up import corpus_of, ragged_corpus
 
 from ppl_tweetsum import InputError, ModelError, models
-from ppl_tweetsum.inference.declared import declare
+from ppl_tweetsum.inference.compile.declared import declare
 from ppl_tweetsum.models import DecayingTopics, PhraseWords
 
 CORPUS = ragged_corpus(20)

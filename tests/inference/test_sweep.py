@@ -15,12 +15,17 @@ from made_up import corpus_of, ragged_corpus
 from scipy import stats
 
 from ppl_tweetsum import models
-from ppl_tweetsum.inference.declared import declare
-from ppl_tweetsum.inference.density import evaluate
-from ppl_tweetsum.inference.estimate import words_log_density
-from ppl_tweetsum.inference.layout import BY_LANE, lay_out
-from ppl_tweetsum.inference.sweep import visit_phrases
-from ppl_tweetsum.inference.word_terms import count_words, expected_counts, expected_word_terms, word_terms
+from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.engines.estimate import words_log_density
+from ppl_tweetsum.inference.kernels.density import evaluate
+from ppl_tweetsum.inference.kernels.layout import BY_LANE, lay_out
+from ppl_tweetsum.inference.kernels.sweep import visit_phrases
+from ppl_tweetsum.inference.kernels.word_terms import (
+    count_words,
+    expected_counts,
+    expected_word_terms,
+    word_terms,
+)
 
 ALPHA = np.array([0.1, 0.4, 0.2])
 BETA = np.random.default_rng(0).uniform(0.02, 0.5, (3, 9))

@@ -193,7 +193,7 @@ def test_what_python_writes_but_json_forbids(save):
 )
 def test_a_bad_row_stops_the_run_or_is_counted(save, any_blocks, caplog, start, bad, end, message):
     path = save(f"{start}{bad}\n{end}")
-    with pytest.raises(InputError, match=rf"posts\[1\].dat: {message}.*--skip-bad-rows"):
+    with pytest.raises(InputError, match=rf"posts\[1\].dat: {message}.*`skip_bad_rows`"):
         read_posts(path)
     posts, account = load_posts(path, SKIP)
     assert (posts.rows(), account) == (POSTS, Account(read=4, unreadable=1, kept=3))
@@ -212,8 +212,8 @@ def test_a_capture_cut_within_a_character_gets_a_note(save, caplog):
         ("", "no posts"),
         ("[]", "no posts"),
         (as_csv([]), "no posts"),
-        ("when;what\n1;2\n", "columns found are: when, what. Name it with --text-column"),
-        ('{"text": "a", "sent": 1}\n', "columns found are: text, sent. Name it with --time-column"),
+        ("when;what\n1;2\n", "columns found are: when, what. Name it with `text_column`"),
+        ('{"text": "a", "sent": 1}\n', "columns found are: text, sent. Name it with `time_column`"),
         ("date,text" + "," * 20_000, "limit of 20,000 columns"),
         ("date,text\n2024-06-03,\n", "every post is empty"),
         (json.dumps(as_objects())[:-20], "cut off"),

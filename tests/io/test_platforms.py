@@ -51,7 +51,7 @@ def test_every_export_gives_the_same_posts(path):
 
 @pytest.mark.parametrize("name", DATE_FORMATS)
 def test_exports_with_ambiguous_dates_are_refused(name):
-    with pytest.raises(InputError, match=f"{name}.*--date-format"):
+    with pytest.raises(InputError, match=f"{name}.*`date_format`"):
         read_posts(EXPORTS / name)
 
 

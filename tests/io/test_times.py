@@ -80,7 +80,7 @@ def test_what_is_no_clear_time_names_its_row(written):
     "written", [["03/06/2024"], ["13/06/24"], ["24-06-03 09:05:00"], ["13/06/2024", "06/14/2024"]]
 )
 def test_day_and_month_are_never_guessed(written):
-    with pytest.raises(InputError, match=r"day and month.*--date-format"):
+    with pytest.raises(InputError, match=r"day and month.*`date_format`"):
         read_times(written)
 
 
@@ -127,7 +127,7 @@ def test_separate_columns_for_date_and_time():
 def test_times_come_from_tweet_ids():
     posts = read_posts(pl.DataFrame({"id": [1797555068728250369], "text": ["a"]}))
     assert posts["created_at"][0].replace(microsecond=0) == datetime(2024, 6, 3, 9, 5, tzinfo=UTC)
-    with pytest.raises(InputError, match=r"columns found are: id, text.*--time-column"):
+    with pytest.raises(InputError, match=r"columns found are: id, text.*`time_column`"):
         read_posts(pl.DataFrame({"id": [17], "text": ["a"]}))
 
 
@@ -145,13 +145,13 @@ def test_the_window_holds_its_start_but_not_its_end():
 @pytest.mark.parametrize(
     ("options", "named"),
     [
-        ({"since": "03/06/2024"}, "--since"),
-        ({"until": "later"}, "--until"),
-        ({"since": "2024-06-04", "until": "2024-06-03"}, "--since must be earlier"),
-        ({"timezone": "Mars/Olympus"}, "--timezone"),
-        ({"encoding": "klingon"}, "--encoding"),
+        ({"since": "03/06/2024"}, "`since`"),
+        ({"until": "later"}, "`until`"),
+        ({"since": "2024-06-04", "until": "2024-06-03"}, "`since` must be earlier"),
+        ({"timezone": "Mars/Olympus"}, "`timezone`"),
+        ({"encoding": "klingon"}, "`encoding`"),
         ({"date_format": "%d/%m/%Y %Z"}, "cannot take %Z"),
-        ({"date_format": "%H %Q"}, "--date-format"),
+        ({"date_format": "%H %Q"}, "`date_format`"),
     ],
 )
 def test_bad_options_are_named(options, named):

@@ -10,7 +10,7 @@ from ppl_tweetsum.retrieval import Stream, search_stream
 
 
 def search(posts, query="maravel", **options):
-    return search_stream(Stream(posts), [query], lambda _: pytest.fail("Ranking fitted topics."), **options)
+    return search_stream(Stream(posts), [query], **options)
 
 
 def f1(found):

@@ -30,7 +30,7 @@ def test_a_long_stream_is_narrowed_to_the_limit_and_gives_the_same_event(posts):
     assert len(narrow.posts.filter(pl.col("kind") == "event")) == 300
 
     whole = gather_stream(batches(posts), ["maravel"])
-    ours, theirs = (set(search_stream(each, ["maravel"], None).event["id"]) for each in (narrow, whole))
+    ours, theirs = (set(search_stream(each, ["maravel"]).event["id"]) for each in (narrow, whole))
     assert len(ours ^ theirs) < 0.03 * len(theirs)
 
 

@@ -23,10 +23,10 @@ def test_the_published_loop_cuts_at_the_matches_median_and_refits_until_nothing_
     def fit(event):
         fitted.append(event["text"].to_list()[3:])
         corpus = SimpleNamespace(encode=lambda posts: SimpleNamespace(post_document=np.arange(len(posts))))
-        return SimpleNamespace(corpus=corpus, perplexity=lambda _: perplexities[len(event)], size=len(event))
+        return SimpleNamespace(corpus=corpus, perplexity=lambda _: perplexities[len(event)])
 
-    found = search_stream(Stream(posts), ["ferry"], fit, rounds=9, paper=True)
-    assert found.posterior.size == 5
+    found = search_stream(Stream(posts), ["ferry"], rounds=9, fit_topics=fit)
+    assert len(found.event) == 5
     assert fitted == [[], ["near"], ["near", "nearer"]]
     assert (found.rounds, found.settled) == (((1, 0, 4), (1, 0, 5), (0, 0, 5)), True)
     scores = found.posts["score"].to_numpy()

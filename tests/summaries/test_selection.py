@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ppl_tweetsum import Corpus, InputError, Tagger, read_posts
+from ppl_tweetsum import Corpus, InputError, Settings, Tagger, read_posts
 from ppl_tweetsum.data import DEMO_POSTS
-from ppl_tweetsum.summaries import Preferences, build_summary
+from ppl_tweetsum.summaries import build_summary
 from ppl_tweetsum.summaries.figures import Figures
 from ppl_tweetsum.summaries.selection import select_lines
 from ppl_tweetsum.summaries.terms import Terms
@@ -40,7 +40,7 @@ def corpus_of(texts):
 
 def select(corpus, k=10, topics=None, **preferences):
     topics = np.zeros(corpus.num_documents, int) if topics is None else np.array(topics)
-    chosen, notes = select_lines(corpus, k, Preferences(**preferences), topics)
+    chosen, notes = select_lines(corpus, Settings(k=k, **preferences), topics)
     return corpus.documents["text"].gather(sorted(chosen)).to_list(), " ".join(notes)
 
 
@@ -200,19 +200,19 @@ def test_pin_and_exclude_reach_near_duplicates():
     corpus = corpus_of([*NEWS, f"{NEWS[0]} https://example.org/1", "What kettle?"])
     assert select(corpus, 2, pin=["4"])[0][-1] == "What kettle?"
     assert select(corpus, exclude="3")[0] == NEWS[1:]
-    summary = build_summary(corpus, [0, 1], None, preferences=Preferences(pin=[3]))
+    summary = build_summary(corpus, [0, 1], None, Settings(pin=[3]))
     assert [line.id for line in summary.lines] == ["1", "3"]
 
 
 @pytest.mark.parametrize(
     ("preferences", "message"),
     [
-        ({"pin": ["99"]}, "--pin 99: the event has no such post"),
-        ({"exclude": ["99"]}, "--exclude 99: the event has no such post"),
+        ({"pin": ["99"]}, "`pin` 99: the event has no such post"),
+        ({"exclude": ["99"]}, "`exclude` 99: the event has no such post"),
         ({"pin": ["0"], "exclude": ["0"]}, "name the same post"),
-        ({"pin": ["0", "1", "2"]}, "--pin names 3 posts, and -k allows 2"),
-        ({"focus": "zeppelin"}, "--focus 'zeppelin'"),
-        ({"focus": "the"}, "--focus 'the'"),
+        ({"pin": ["0", "1", "2"]}, "`pin` names 3 posts, and `k` allows 2"),
+        ({"focus": "zeppelin"}, "`focus` 'zeppelin'"),
+        ({"focus": "the"}, "`focus` 'the'"),
         ({"prefer": "rumours"}, "facts or opinions"),
     ],
 )

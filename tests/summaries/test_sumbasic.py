@@ -3,6 +3,7 @@ from scipy import sparse
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.io import read_posts
+from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.sumbasic import sumbasic, summarize_sumbasic
 
 TEXTS = ["flood river", "flood flood bridge", "school bus", "flood river school rain", "bus", "the"]
@@ -23,4 +24,4 @@ def test_hand_worked_example():
 def test_the_summary_holds_those_posts_in_time_order():
     times = [f"2020-01-01T10:0{minute}:00Z" for minute in range(len(TEXTS))]
     corpus = Corpus.from_posts(read_posts(pl.DataFrame({"created_at": times, "text": TEXTS})))
-    assert [line.text for line in summarize_sumbasic(corpus, 3).lines] == TEXTS[:3]
+    assert [line.text for line in summarize_sumbasic(corpus, 3, Settings(k=3)).lines] == TEXTS[:3]

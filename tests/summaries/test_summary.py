@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
-from ppl_tweetsum import Corpus, read_posts
-from ppl_tweetsum.summaries import Preferences, build_summary
+from ppl_tweetsum import Corpus, Settings, read_posts
+from ppl_tweetsum.summaries import build_summary
 from ppl_tweetsum.summaries.support import first_report
 
 HOSTILE = "=cmd() <script>alert(1)</script> **bold** [link](x) \x1b[2J the ferry\nsails at $5 or $6"
@@ -40,7 +40,7 @@ def corpus():
 @pytest.fixture(scope="module")
 def summary(corpus):
     assert corpus.documents["id"].to_list() == list("abefg")
-    return build_summary(corpus, [4, 1, 3], np.array([0, 0, 1, 1, 2]), num_aspects=4, settings={"k": 3})
+    return build_summary(corpus, [4, 1, 3], np.array([0, 0, 1, 1, 2]), Settings(k=3), num_aspects=4)
 
 
 def test_lines_are_in_time_order_with_their_support(summary):
@@ -69,13 +69,13 @@ def test_aspects_have_phrases_peaks_and_sizes(summary):
 
 
 def test_without_aspects_each_line_is_one(corpus, caplog):
-    summary = build_summary(corpus, [3, 0], None, settings={"k": 5})
+    summary = build_summary(corpus, [3, 0], None, Settings(k=5))
     assert summary.document_aspects.tolist() == [0, 0, 1, 1, -1]
     assert "2 lines, not 5" in summary.notes[0] and summary.notes[0] in caplog.text
 
 
 def test_an_excluded_post_is_not_listed_under_a_line(corpus):
-    assert build_summary(corpus, [1], None, preferences=Preferences(exclude=["d"])).lines[0].related == ()
+    assert build_summary(corpus, [1], None, Settings(exclude=["d"])).lines[0].related == ()
 
 
 def test_text_fits_a_terminal_and_controls_nothing(summary):
@@ -121,4 +121,4 @@ def test_new_lines_are_marked_in_every_format(summary):
 
 @pytest.mark.parametrize("format", ["text", "markdown", "json", "csv"])
 def test_a_summary_without_lines_prints(corpus, format):
-    assert "Varnley" not in build_summary(corpus, [], None).render(format, related=1)
+    assert "Varnley" not in build_summary(corpus, [], None, Settings()).render(format, related=1)

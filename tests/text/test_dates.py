@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from ppl_tweetsum.text import Tagger
-from ppl_tweetsum.text.dates import find_dates
+from ppl_tweetsum.text.extraction.dates import find_dates
 
 TUESDAY = datetime(2013, 1, 15, 14, tzinfo=UTC)
 CASES = {

@@ -6,9 +6,9 @@ import pytest
 from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.io import read_posts
 from ppl_tweetsum.text import Tagger
-from ppl_tweetsum.text.entities import name_likeness
-from ppl_tweetsum.text.events import find_events
-from ppl_tweetsum.text.extraction import extract_phrases
+from ppl_tweetsum.text.extraction.entities import name_likeness
+from ppl_tweetsum.text.extraction.events import find_events
+from ppl_tweetsum.text.extraction.phrases import extract_phrases
 
 
 def extracted(*texts):

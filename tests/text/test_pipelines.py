@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.text import pipelines
+from ppl_tweetsum.text.tagging import pipelines
 
 UNPACK = f"""
 import pathlib, sys
@@ -42,7 +42,7 @@ def test_runs_that_start_together_share_one_copy_and_later_runs_fetch_nothing(do
 )
 def test_a_failed_fetch_names_the_option_and_leaves_nothing(download, tmp_path, code, cause):
     download(code)
-    with pytest.raises(InputError, match=f"{cause}.*--spacy-model"):
+    with pytest.raises(InputError, match=f"{cause}.*`spacy_model`"):
         pipelines.default_pipeline()
     assert not list(tmp_path.iterdir())
 
@@ -56,5 +56,5 @@ def test_a_cache_that_cannot_be_written(download, monkeypatch, tmp_path):
 
 
 def test_an_unknown_pipeline_names_the_option():
-    with pytest.raises(InputError, match=r"(?s)'no_such_pipeline'.*--spacy-model"):
+    with pytest.raises(InputError, match=r"(?s)'no_such_pipeline'.*`spacy_model`"):
         pipelines.load_pipeline("no_such_pipeline")

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from ppl_tweetsum.data import DEMO_POSTS
-from ppl_tweetsum.text import Tagger, annotate, clean, content_words, guess_language, tagger
+from ppl_tweetsum.text import Tagger, clean, content_words, guess_language
 from ppl_tweetsum.text.languages import CHAT
-from ppl_tweetsum.text.pipelines import default_pipeline
+from ppl_tweetsum.text.tagging import annotate, tagger
+from ppl_tweetsum.text.tagging.pipelines import default_pipeline
 
 TEXT = pl.col("text")
 SPELLING = (pl.col("token") + pl.when("space").then(pl.lit(" ")).otherwise(pl.lit(""))).str.join("")
@@ -109,7 +110,7 @@ def test_a_mostly_foreign_run_says_so_once(caplog):
     one.tag(pl.Series(spanish))
     (note,) = caplog.messages
     assert "'es'" in note
-    assert "--spacy-model" in note
+    assert "`spacy_model`" in note
 
 
 def test_a_pipeline_of_another_language_and_architecture(tmp_path, caplog):

@@ -3,24 +3,25 @@
 from dataclasses import replace
 
 from ppl_tweetsum import feedback
-from ppl_tweetsum.cli.commands.summarize import Format, Report, deliver
-from ppl_tweetsum.cli.options import SpacyModel
+from ppl_tweetsum.cli.delivery import Format, deliver
+from ppl_tweetsum.cli.options import Options, Report, takes
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.io import output
 
 FICTION = "The event is fictional and its posts model-written. This is no evidence of quality."
 
 
-def command(format: Format = "text", report: Report = None, spacy_model: SpacyModel = None) -> None:
+@takes("spacy_model", reading=False)
+def command(options: Options, format: Format = "text", report: Report = None) -> None:
     """Summarize a bundled stream of model-written posts about a fictional event.
 
     Example: tweetsum demo --report demo.html
     """
-    from ppl_tweetsum.workflow.summarizing import summarize
+    from ppl_tweetsum.api.summarizing import summarize
 
     if report:
         output.refuse_overwrite(report, [DEMO_POSTS])
     feedback.note(FICTION)
-    summary = summarize(DEMO_POSTS, DEMO_QUERY, spacy_model=spacy_model)
+    summary = summarize(DEMO_POSTS, DEMO_QUERY, **options)
     deliver(replace(summary, notes=(FICTION, *summary.notes)), format, 0, report)
     feedback.note('\nOn your own posts: tweetsum summarize FILE -q "WORDS" --report OUT.html')

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from ppl_tweetsum.cli.options import reads_posts
-from ppl_tweetsum.io import ReadOptions, output
+from ppl_tweetsum.cli.options import Options, takes
+from ppl_tweetsum.io import output
+from ppl_tweetsum.settings import Settings
 
 
-@reads_posts
+@takes("spacy_model")
 def command(
     events: Annotated[
         Path,
@@ -19,7 +20,7 @@ def command(
             help="A folder per event, with `posts.jsonl` or `posts.csv`, `event.json` and `references/`.",
         ),
     ],
-    reading: ReadOptions,
+    options: Options,
     method: Annotated[
         list[str] | None,
         typer.Option(
@@ -33,9 +34,6 @@ def command(
     format: Annotated[
         Literal["text", "csv", "json"], typer.Option(help="JSON adds every run's scores, and the curves.")
     ] = "text",
-    spacy_model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="An installed spaCy pipeline, or its folder.")
-    ] = None,
 ) -> None:
     """Score summaries, search and aspects against references and labels, beside a random baseline.
 
@@ -46,7 +44,8 @@ def command(
 
     methods = method or ["gdtm"]
     check_baseline(baseline, [*methods, BASELINE])
-    result = evaluate(events, methods, k=k, seeds=seeds, reading=reading, spacy_model=spacy_model)
+    settings = Settings(**options)
+    result = evaluate(events, methods, k=k, seeds=seeds, reading=settings, spacy_model=settings.spacy_model)
     if format == "json":
         tables = {"comparison": result.compare(baseline), "scores": result.scores, "curves": result.curves}
         sys.stdout.write(output.json_text({name: table.to_dicts() for name, table in tables.items()}))

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import polars as pl
 import typer
 
-from ppl_tweetsum.cli.options import Files, SpacyModel, reads_posts
-from ppl_tweetsum.io import ReadOptions, load_posts, output
+from ppl_tweetsum.cli.options import Files, Options, takes
+from ppl_tweetsum.io import load_posts, output
+from ppl_tweetsum.settings import Settings
 
 
 def _text(phrases: pl.DataFrame, texts: pl.Series) -> str:
@@ -21,20 +22,20 @@ def _text(phrases: pl.DataFrame, texts: pl.Series) -> str:
     return "".join("\n    ".join(map(output.terminal_text, post)) + "\n" for post in posts.to_list())
 
 
-@reads_posts
+@takes("spacy_model")
 def command(
     files: Files,
-    reading: ReadOptions,
+    options: Options,
     format: Annotated[Literal["text", "jsonl"], typer.Option(help="How to print the phrases.")] = "text",
-    spacy_model: SpacyModel = None,
 ) -> None:
     """Print each post's noun phrases, entities, event phrases and the dates it refers to.
 
     Example: tweetsum phrases posts.csv --timezone Europe/London --format jsonl
     """
     from ppl_tweetsum.text import Tagger
-    from ppl_tweetsum.text.extraction import extract_phrases
+    from ppl_tweetsum.text.extraction.phrases import extract_phrases
 
-    posts = load_posts(files, reading).posts
-    phrases = extract_phrases(posts, Tagger(spacy_model), reading.timezone)
+    settings = Settings(**options)
+    posts = load_posts(files, settings).posts
+    phrases = extract_phrases(posts, Tagger(settings.spacy_model), settings.timezone)
     sys.stdout.write(_text(phrases, posts["text"]) if format == "text" else output.json_lines(phrases))

@@ -7,7 +7,7 @@ import polars as pl
 import polars.selectors as cs
 import typer
 
-from ppl_tweetsum.cli.options import Files, reads_posts
+from ppl_tweetsum.cli.options import Files, Options, takes
 from ppl_tweetsum.io import ReadOptions, load_posts, output
 
 USES_JAX = False
@@ -21,15 +21,15 @@ def _text(posts: pl.DataFrame) -> str:
     )
 
 
-@reads_posts
+@takes()
 def command(
     files: Files,
-    reading: ReadOptions,
+    options: Options,
     format: Annotated[Literal["text", "jsonl", "csv"], typer.Option(help="How to print the posts.")] = "text",
 ) -> None:
     """Print the posts of any export as one table, in time order.
 
     Example: tweetsum read export.csv --since 2024-06-03 --format jsonl
     """
-    posts = load_posts(files, reading).posts.select(cs.by_name(_COLUMNS, require_all=False))
+    posts = load_posts(files, ReadOptions(**options)).posts.select(cs.by_name(_COLUMNS, require_all=False))
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": output.csv_text}[format](posts))

@@ -1,0 +1,215 @@
+"""Fitting a model to a corpus, and all that can be done with the result."""
+
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import polars as pl
+from jaxtyping import Float
+
+from ppl_tweetsum import runtime
+from ppl_tweetsum.api import views
+from ppl_tweetsum.api.run import Run
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.corpus.extending import extend, former_rows, unseen_posts
+from ppl_tweetsum.errors import ModelError
+from ppl_tweetsum.feedback import note
+from ppl_tweetsum.inference import CollapsedGibbs, Posterior
+from ppl_tweetsum.inference.compile.declared import Declared, declare
+from ppl_tweetsum.inference.engines.estimate import Estimate, Inference, check_at_least
+from ppl_tweetsum.inference.results import diagnostics, timing, warm_start
+from ppl_tweetsum.inference.results.topic_count import choose_num_topics
+from ppl_tweetsum.io import ReadOptions, Source, load_posts
+from ppl_tweetsum.io.output import pandas_frame
+from ppl_tweetsum.settings import STEERING_OPTIONS, Length, Settings, refuse_other_options
+from ppl_tweetsum.store import folders, records
+from ppl_tweetsum.store.records import FitRecord
+from ppl_tweetsum.summaries import Summary, summarize_topics
+from ppl_tweetsum.summaries.novelty import mark_new
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Fit(FitRecord):
+    """A fitted topic model, which can be checked, summarized, saved and updated."""
+
+    def summarize(self, k: Length = 10, **steering: Any) -> Run:
+        """Make a timeline of at most `k` posts. `steering` is `focus`, `prefer`, `pin` or `exclude`.
+
+        After an update, each line says whether it is `new`.
+        """
+        refuse_other_options("summarize", steering, STEERING_OPTIONS)
+        settings = settings_of(self, k=k, **steering)
+        return Run.of(summarize_fit(self, settings), settings, self)
+
+    def update(
+        self, source: Source, *, inference: Inference | None = None, device: str | None = None, **reading: Any
+    ) -> "Fit":
+        """A fit of the old posts and those of `source` that it lacks. This one does not change.
+
+        The engine starts from the present topics, which keep their numbers. A Gibbs chain is cut short,
+        unless it is given as `inference`. `reading` has the fields of `ReadOptions`.
+        """
+        posts, account = load_posts(source, ReadOptions(**reading))
+        unseen = unseen_posts(self.corpus.posts, posts, account.read)
+        if known := len(posts) - len(unseen):
+            note(f"Posts that the fit already has were ignored: {known:,} of {len(posts):,}.")
+        return self.extended(unseen, inference, device)
+
+    def extended(self, unseen: pl.DataFrame, inference: Inference | None, device: str | None) -> "Fit":
+        """Do `update` for posts that have been read, and whose ids the fit does not have."""
+        if unseen.is_empty():
+            return replace(self, arrived=np.zeros(len(self.corpus.posts), bool))
+        model, rows = self.declared.model, former_rows(self.corpus.posts, unseen)
+        with runtime.on_device(device):
+            corpus = extend(self.corpus, unseen)
+            options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
+            declared = declare(model.function, corpus, model.num_topics, **options)
+            start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
+            share = 1 - self.corpus.num_documents / corpus.num_documents
+            estimate = _estimate(
+                declared, inference or warm_start.shortened(self.inference, share), self.seed, start
+            )
+        updated = replace(
+            self,
+            declared=declared,
+            estimate=warm_start.renumbered(estimate, declared, self),
+            inference=inference or self.inference,
+            arrived=rows < 0,
+            versions=records.installed_versions(),
+        )
+        _note_problems(updated)
+        return updated
+
+    def save(self, folder: folders.Folder) -> None:
+        """Write the fit and its posts to a new or empty folder, or in place of an earlier save."""
+        folders.write(folder, records.contents_of(self))
+
+    def diagnose(self, sites: Collection[str] | None = None) -> diagnostics.Diagnostics:
+        """R-hat and effective sample sizes of `sites`, by default all, and what they say in words."""
+        table, problems = diagnostics.diagnose(self, sites)
+        if problems and self.log_joint.shape[1] < getattr(self.inference, "num_draws", 0):
+            problems += ("The last update ran a short chain. Give it `inference` for one of full length.",)
+        return diagnostics.Diagnostics(table, problems)
+
+    def coherence(self, count: int = 10) -> Float[np.ndarray, " topic"]:
+        """The NPMI of the `count` top words: from −1, never together in a post, to 1, always."""
+        return diagnostics.coherence(self, count)
+
+    def stability(self, refits: int = 3) -> Float[np.ndarray, " topic"]:
+        """How much of a topic comes back when the model is fitted with the next seeds: from 0 to 1."""
+        check_at_least(1, refits=refits)
+        seeds = range(self.seed + 1, self.seed + 1 + refits)
+        others = (Posterior(self.declared, _estimate(self.declared, self.inference, seed)) for seed in seeds)
+        return np.mean([diagnostics.agreement(self, other) for other in others], axis=0)
+
+    def topic_times(self, level: float = 0.9) -> pl.DataFrame:
+        """Each topic's peak, spread and half-life in dates and hours, with credible intervals.
+
+        A note says if the draws cannot support the intervals.
+        """
+        for problem in self.diagnose(timing.TIME_SITES).problems:
+            note(problem)
+        return timing.topic_times(self, level)
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row per topic: its `share` of the words, `posts`, top `words`, `coherence` and median times."""
+        return views.topic_table(self)
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """`to_polars`, for pandas."""
+        return pandas_frame(self.to_polars())
+
+    def to_arviz(self) -> Any:
+        """The draws as ArviZ's `InferenceData`. Needs the extra `arviz`."""
+        return views.as_inference_data(self)
+
+    def __repr__(self) -> str:
+        return views.as_text(self, self.diagnose(sites=()).problems)
+
+    def _repr_html_(self) -> str:
+        return views.as_html(self, self.diagnose(sites=()).problems)
+
+
+def fit(
+    model: Callable[..., Any],
+    corpus: Corpus,
+    num_topics: int | Literal["auto"] = 10,
+    *,
+    inference: Inference | None = None,
+    seed: int = 0,
+    device: str | None = None,
+    **options: Any,
+) -> Fit:
+    """Fit `model(corpus, num_topics, **options)`, by `CollapsedGibbs()` unless `inference` says otherwise.
+
+    With "auto", `choose_num_topics` first fits several numbers of topics. `device` is "cpu" or "gpu"; by
+    default JAX chooses. Raises `ModelError` for a model that would be fitted wrongly.
+    """
+    check_at_least(0, seed=seed)
+    engine, evidence = inference or CollapsedGibbs(), None
+
+    def posterior(part: Corpus, count: int) -> Posterior:
+        declared = declare(model, part, count, **warm_start.carried_options(model, options, corpus, part))
+        return Posterior(declared, _estimate(declared, engine, seed))
+
+    with runtime.on_device(device):
+        if num_topics == "auto":
+            num_topics, evidence = choose_num_topics(posterior, corpus, seed)
+        fitted = posterior(corpus, num_topics)
+    result = Fit(fitted.declared, fitted.estimate, engine, seed, topic_choice=evidence)
+    _note_problems(result)
+    return result
+
+
+def load(
+    folder: folders.Folder, *, model: Callable[..., Any] | None = None, spacy_model: str | Path | None = None
+) -> Fit:
+    """The fit that `Fit.save` or `--save` wrote. Loading runs no code that the save names.
+
+    If the fit was made with a `model` or `spacy_model` of your own, pass it again to apply the fit to other
+    posts. Its arrays, diagnostics and summary need neither.
+    """
+    contents = folders.read(folder)
+    with folders.refusing_damage(folder):
+        return Fit(**records.fields_from(contents, model, spacy_model))
+
+
+def settings_of(fitted: Fit, **options: Any) -> Settings:
+    """Return settings that describe a fit made in the library, with further `options`."""
+    return Settings(
+        method=records.model_name(fitted.declared.model.function),
+        paper=fitted.paper,
+        inference=records.engine_name(fitted.inference),
+        topics=fitted.num_topics,
+        seed=fitted.seed,
+        keep_duplicates=not fitted.corpus.group_duplicates,
+        **options,
+    )
+
+
+def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
+    """Choose the lines of a fit and, if it was updated, mark those that are new."""
+    summary = summarize_topics(fitted, settings)
+    if fitted.arrived is None:
+        return summary
+    return mark_new(summary, fitted.arrived, fitted.checkpoint.shown if fitted.checkpoint else None)
+
+
+def _note_problems(fitted: Fit) -> None:
+    # One chain of the default length rarely pins every interval down, and a summary needs none of them.
+    # Whoever runs several is asking. Variational inference gives its own note.
+    if fitted.converged is None:
+        for problem in fitted.diagnose(None if len(fitted.log_joint) > 1 else ()).problems:
+            note(problem)
+
+
+def _estimate(declared: Declared, engine: Inference, seed: int, start: np.ndarray | None = None) -> Estimate:
+    estimate = engine.run(declared, seed, start)
+    if not np.isfinite(estimate.log_joint).all():
+        sites = ", ".join(map(repr, declared.structure.phrase_sites + declared.structure.global_sites))
+        raise ModelError(f"The model's density is not finite where the fit went. Check the sites {sites}.")
+    return estimate

@@ -1,0 +1,80 @@
+"""From sources and queries to the event's posts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from ppl_tweetsum import feedback
+from ppl_tweetsum.api.fitting import Fit
+from ppl_tweetsum.api.methods import Method
+from ppl_tweetsum.errors import option
+from ppl_tweetsum.io import Account, Source, load_posts, scan_posts
+from ppl_tweetsum.retrieval import Search, Stream, Suggestion, as_queries, gather_stream, search_stream
+from ppl_tweetsum.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class EventSearch(Search):
+    """A `Search` with its `settings`, by which it can fit the event's topics when they are asked for."""
+
+    settings: Settings = field(kw_only=True, repr=False)
+
+    @cached_property
+    def posterior(self) -> Fit:
+        """The topic model of `event`."""
+        return Method(self.settings).fit(self.event)
+
+    @cached_property
+    def suggestions(self) -> tuple[Suggestion, ...]:
+        """Queries, made of the topics' words, for the selected posts that `queries` missed."""
+        return self.suggest(self.posterior) if self.counts["added"] else ()
+
+
+def search(source: Source, query: str | Sequence[str] | None, **options: Any) -> EventSearch:
+    """Find an event's posts in a stream: those that match a query, and those that belong with them.
+
+    Args:
+        source: Paths, or a polars or pandas frame.
+        query: Terms that a post must all have, `|` between a term's alternatives. Several queries are
+            alternatives. With none, every post is the event's.
+        options: Fields of `Settings`: the reading options, `rounds`, `paper` to rank by perplexity as
+            published, and those of the topic model.
+
+    >>> from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
+    >>> found = search(DEMO_POSTS, DEMO_QUERY)
+    >>> len(found.event) == found.counts["matched"] + found.counts["added"] < len(found.posts)
+    True
+    """
+    return find_event(source, Method(Settings(query=as_queries(query), **options)))
+
+
+def find_event(source: Source, method: Method, rank_all: bool = False) -> EventSearch:
+    """Read and search. With `rank_all`, even a long stream is held in memory."""
+    settings = method.settings
+    stream, account = read_stream(source, settings, rank_all)
+    refit = method.fit if settings.paper else None
+    found = search_stream(stream, settings.query, rounds=settings.rounds, fit_topics=refit)
+    if settings.query:
+        feedback.note(_outcome(found))
+    return EventSearch(**vars(replace(found, account=account)), settings=settings)
+
+
+def read_stream(source: Source, settings: Settings, rank_all: bool = False) -> tuple[Stream, Account]:
+    """Scan files in batches when queries can narrow them. A frame is in memory already."""
+    queries = as_queries(settings.query)
+    if rank_all or not queries or hasattr(source, "columns"):
+        posts, account = load_posts(source, settings)
+        return Stream(posts), account
+    account = Account()
+    return gather_stream(scan_posts(source, settings, account), queries), account
+
+
+def _outcome(found: Search) -> str:
+    counts = found.counts
+    message = f"Posts that match the query: {counts['matched']:,}. Related posts added: {counts['added']:,}."
+    if found.rounds and not found.settled:
+        message += f" The search had not settled after round {len(found.rounds)}: raise {option('rounds')}."
+    if found.stream.passed_over:
+        message += f" Posts with no word that goes with the query, not ranked: {found.stream.passed_over:,}."
+    return message

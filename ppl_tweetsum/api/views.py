@@ -1,0 +1,72 @@
+"""A fit as a table, as text, as HTML for Jupyter, and for ArviZ."""
+
+import html
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import polars as pl
+import polars.selectors as cs
+
+from ppl_tweetsum.feedback import counted
+from ppl_tweetsum.inference.results.diagnostics import coherence
+from ppl_tweetsum.inference.results.timing import topic_times
+from ppl_tweetsum.io.output import terminal_text
+from ppl_tweetsum.store.records import FitRecord, model_name
+
+TOP_WORDS = 8
+
+
+def topic_table(fit: FitRecord) -> pl.DataFrame:
+    posts = np.bincount(fit.document_topics.argmax(1)[fit.corpus.post_document], minlength=fit.num_topics)
+    words = [", ".join(words) for words in fit.top_words(TOP_WORDS)]
+    table = pl.DataFrame({"share": fit.topic_shares, "posts": posts, "words": words})
+    medians = topic_times(fit).drop(cs.ends_with("_low", "_high"))
+    return medians.hstack(table).select(
+        "topic", *table.columns, pl.Series("coherence", coherence(fit)), *medians.columns[1:]
+    )
+
+
+def _heading(fit: FitRecord) -> str:
+    return (
+        f"Fit of {model_name(fit.declared.model.function)} with {counted(fit.num_topics, 'topic')} to "
+        f"{counted(len(fit.corpus.posts), 'post')} ({fit.corpus.num_documents:,} distinct), seed {fit.seed}"
+    )
+
+
+def as_text(fit: FitRecord, warnings: Sequence[str]) -> str:
+    topics = enumerate(zip(fit.topic_shares, fit.top_words(TOP_WORDS), strict=True))
+    rows = [
+        f"{number:>4} {share:>4.0%}  {terminal_text(', '.join(words))}" for number, (share, words) in topics
+    ]
+    return "\n".join([terminal_text(_heading(fit)), *rows, *warnings])
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M} UTC"
+    return f"{value:,.2f}" if isinstance(value, float) else html.escape(str(value))
+
+
+def as_html(fit: FitRecord, warnings: Sequence[str]) -> str:
+    table = topic_table(fit)
+    head = "".join(f"<th>{name}</th>" for name in table.columns)
+    rows = "".join(
+        "<tr>" + "".join(f"<td>{_cell(x)}</td>" for x in row) + "</tr>" for row in table.iter_rows()
+    )
+    paragraphs = "".join(f"<p>{html.escape(text)}</p>" for text in (_heading(fit), *warnings))
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}<table><tr>{head}</tr>{rows}</table></div>'
+    )
+
+
+def as_inference_data(fit: FitRecord) -> Any:
+    try:
+        import arviz
+    except ImportError as error:
+        raise ImportError("to_arviz needs ArviZ: pip install 'ppl_tweetsum[arviz]'") from error
+    chains = fit.estimate.chains
+    by_topic = {name: ["topic"] for name, draws in chains.items() if draws.shape[2:] == (fit.num_topics,)}
+    statistics = {"lp": fit.log_joint} if fit.converged is None else None
+    return arviz.from_dict(chains or None, sample_stats=statistics, dims=by_topic)

@@ -1,0 +1,1 @@
+"""The engines, which run the kernels and return an `Estimate`."""

@@ -1,0 +1,54 @@
+"""Where the engines start. Short posts give a sampler little to climb on, so a good start lasts."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.inference.compile.declared import Declared
+
+Start = Literal["kmeans", "random"]
+
+_SAMPLE = 5_000
+_RESTARTS = 4
+_ROUNDS = 30
+
+
+def first_assignment(declared: Declared, start: Start, generator: np.random.Generator) -> NDArray[np.int32]:
+    """A topic for each phrase: at random, or its document's cluster by spherical k-means on tf-idf."""
+    corpus, num_topics = declared.corpus, declared.program.num_topics
+    if start == "random":
+        return generator.integers(num_topics, size=corpus.num_phrases, dtype=np.int32)
+    if start != "kmeans":
+        raise InputError(f"start must be 'kmeans' or 'random'; got {start!r}.")
+    counts = corpus.word_counts
+    weighted = counts * np.log1p(corpus.num_documents / counts.sum(axis=0).clip(1)).astype(np.float32)
+    vectors = sparse.csr_array(weighted / _norms(weighted)[:, None])
+    sample = vectors[generator.permutation(corpus.num_documents)[:_SAMPLE]]
+    words = np.unique(sample.indices)
+    sample = sample[:, words]
+    attempts = (_cluster_sums(sample, num_topics, generator) for _ in range(_RESTARTS))
+    centres = max(attempts, key=lambda sums: _norms(sums).sum())
+    centres /= _norms(centres)[:, None]
+    # Where the prior tells topics apart, as seed words do, each gets the cluster that suits it.
+    order = linear_sum_assignment(np.log(declared.word_prior[:, words]) @ centres.T, maximize=True)[1]
+    return (vectors[:, words] @ centres[order].T).argmax(axis=1).astype(np.int32)[corpus.phrases.document]
+
+
+def _cluster_sums(vectors: sparse.csr_array, count: int, generator: np.random.Generator) -> np.ndarray:
+    """[cluster, word] the sum of each cluster's unit vectors, whose length is its total similarity."""
+    one_hot = np.eye(count, dtype=np.float32)
+    clusters = generator.integers(count, size=vectors.shape[0])
+    for _ in range(_ROUNDS):
+        sums = vectors.T @ one_hot[clusters]
+        # A document must not vote for itself, or its rare words would pin it to wherever it began.
+        nearest = ((vectors @ sums - one_hot[clusters]) / _norms(sums.T)).argmax(axis=1)
+        clusters = np.where(generator.random(len(clusters)) < 0.5, nearest, clusters)
+    return (vectors.T @ one_hot[clusters]).T
+
+
+def _norms(rows: sparse.sparray | np.ndarray) -> np.ndarray:
+    return np.sqrt((rows * rows).sum(axis=1)).clip(1e-9)

@@ -1,0 +1,127 @@
+"""The corpus laid out for vectorised sweeps, and its division among devices.
+
+The time-ordered phrases are cut at post boundaries into lanes, which a scan walks side by side: an array
+[step, lane] holds one phrase in each slot. Each device has a run of neighbouring lanes.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jax import Array, lax
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+from ppl_tweetsum.corpus import Phrases
+from ppl_tweetsum.inference.compile.declared import Declared
+from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket
+from ppl_tweetsum.inference.kernels.tiles import Lexicon, Tiles, tile_words
+from ppl_tweetsum.models.decay import Step
+
+BY_LANE = P(None, "lane")
+
+
+class Lanes(NamedTuple):
+    """[step, lane] arrays. An empty slot has a copy of some phrase, and steps that change nothing."""
+
+    phrases: Phrases
+    rows: Any
+    """Each slot's row in the corpus."""
+    live: Any
+    steps: Step
+    time_to_end: Any
+    """From the phrase to the last one of its lane."""
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Layout:
+    lanes: Lanes
+    tiles: Tiles
+    lexicon: Lexicon
+    whole_posts: bool = field(metadata={"static": True})
+    """Whether every post is one phrase."""
+    mesh: Mesh | None = field(metadata={"static": True})
+
+    def total(self, partial_sum: Any) -> Any:
+        """The sum of every device's value."""
+        return partial_sum if self.mesh is None else lax.psum(partial_sum, "lane")
+
+    def device_index(self) -> Array | int:
+        return 0 if self.mesh is None else lax.axis_index("lane")
+
+    def all_lanes(self, ours: Array) -> Array:
+        """Every device's lanes, joined along the last axis."""
+        return ours if self.mesh is None else lax.all_gather(ours, "lane", axis=ours.ndim - 1, tiled=True)
+
+    def on_each_device(self, function: Callable[..., Any], in_spec: Any, out_spec: Any) -> Callable[..., Any]:
+        """`function(layout, argument)` as a function of the argument, run by each device on its lanes."""
+        if self.mesh is not None:
+            specs = (self._specs(), in_spec)
+            function = jax.shard_map(
+                function, mesh=self.mesh, in_specs=specs, out_specs=out_spec, check_vma=False
+            )
+        return lambda argument: function(self, argument)
+
+    def place(self, arrays: Any, specs: Any) -> Any:
+        """Host arrays moved to the devices. `specs` is a prefix of their tree."""
+        if self.mesh is None:
+            return jax.device_put(arrays)
+        mesh = self.mesh
+
+        def place_all(spec: P, tree: Any) -> Any:
+            sharding = NamedSharding(mesh, spec)
+            return jax.tree.map(
+                lambda x: jax.make_array_from_callback(x.shape, sharding, x.__getitem__), tree
+            )
+
+        return jax.tree.map(place_all, specs, arrays)
+
+    def placed(self) -> "Layout":
+        return self.place(self, self._specs())
+
+    def fetch(self, by_slot: Array) -> np.ndarray:
+        """A [step, lane] array moved to the host, from the devices of every process."""
+        if by_slot.is_fully_addressable:
+            return np.asarray(by_slot)
+        return multihost_utils.process_allgather(by_slot, tiled=True)
+
+    def to_slots(self, by_phrase: np.ndarray) -> np.ndarray:
+        """[phrase, ...] to [step, lane, ...], on the host."""
+        return by_phrase[self.lanes.rows]
+
+    def to_phrases(self, by_slot: np.ndarray) -> np.ndarray:
+        """[step, lane, ...] to [phrase, ...], on the host."""
+        return np.swapaxes(by_slot, 0, 1)[self.lanes.live.T]
+
+    def _specs(self) -> Any:
+        specs: dict[str, Any] = {"lanes": BY_LANE, "tiles": BY_LANE, "lexicon": P()}
+        return replace(self, **specs)
+
+
+def lay_out(declared: Declared, devices: Sequence[Any], smallest: int = SMALLEST) -> Layout:
+    """The layout as host arrays, with at least `smallest` slots. The devices will share it evenly."""
+    phrases = declared.corpus.phrases
+    count = len(phrases.time)
+    size = bucket(count, smallest)
+    # A processor wants a step's arrays in its cache; an accelerator wants few, wide steps.
+    width = min(math.sqrt(size), 512) if devices[0].platform == "cpu" else size / 16 / len(devices)
+    num_lanes = 2 ** max(int(math.log2(width)), 0) * len(devices)
+
+    openings = np.append(np.flatnonzero(phrases.opens), count)
+    bounds = openings[np.searchsorted(openings, np.arange(num_lanes + 1) * count // num_lanes)]
+    num_steps = bucket(max(int(np.diff(bounds).max()), smallest // num_lanes), 1)
+    rows = bounds[:-1] + np.arange(num_steps)[:, None]
+    live = rows < bounds[1:]
+    rows = np.minimum(rows, count - 1).astype(np.int32)
+    slots = phrases.take(rows)
+    steps = Step(slots.gap * live, slots.opens | ~live, (slots.length * live).astype(np.float32))
+    elapsed = np.cumsum(steps.gap, axis=0, dtype=np.float64)
+    lanes = Lanes(slots, rows, live, steps, (elapsed[-1] - elapsed).astype(np.float32))
+    tiles, lexicon = tile_words(slots.words, slots.length * live, declared.word_prior, len(devices), smallest)
+    mesh = Mesh(np.array(devices), ("lane",)) if len(devices) > 1 else None
+    return Layout(lanes, tiles, lexicon, bool(phrases.opens.all()), mesh)

@@ -1,0 +1,1 @@
+"""What follows from an estimate: the posterior, predictions, simulations and diagnostics."""

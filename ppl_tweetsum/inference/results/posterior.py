@@ -1,0 +1,124 @@
+"""The result of a fit, the same whichever engine ran."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.inference.compile.declared import Declared
+from ppl_tweetsum.inference.engines.estimate import Estimate
+from ppl_tweetsum.inference.results.predictive import Predictor, predictor, sum_by_document
+from ppl_tweetsum.inference.results.simulation import Simulation, simulate
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """A fitted topic model. Topics have the same numbers in every array."""
+
+    declared: Declared
+    estimate: Estimate
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.declared.corpus
+
+    @property
+    def num_topics(self) -> int:
+        return self.declared.model.num_topics
+
+    @property
+    def topic_words(self) -> np.ndarray:
+        """[topic, word] probabilities over `corpus.vocabulary`."""
+        return self.estimate.topic_words
+
+    @cached_property
+    def document_topics(self) -> np.ndarray:
+        """[document, topic] the expected share of each document's words in each topic."""
+        return self._by_document(self.corpus, self.estimate.phrase_topics)
+
+    @property
+    def post_topics(self) -> np.ndarray:
+        """[post, topic] for each row of the posts. One without words has the corpus's overall shares."""
+        return self.document_topics[self.corpus.post_document]
+
+    @cached_property
+    def topic_shares(self) -> np.ndarray:
+        """[topic] the expected share of all the words."""
+        words = self.corpus.length.astype(np.float64) @ self.estimate.phrase_topics
+        return words / words.sum()
+
+    @property
+    def samples(self) -> dict[str, np.ndarray]:
+        """[draw, ...] for each continuous or deterministic site, with the chains one after another."""
+        return {name: np.concatenate(chains) for name, chains in self.estimate.chains.items()}
+
+    @property
+    def log_joint(self) -> np.ndarray:
+        """[chain, draw] the collapsed log joint density; for a variational fit, its objective over time."""
+        return self.estimate.log_joint
+
+    @property
+    def converged(self) -> bool | None:
+        """Whether a variational fit met its tolerance. None for Gibbs sampling: see the diagnostics."""
+        return self.estimate.converged
+
+    def top_words(self, count: int = 10) -> list[list[str]]:
+        """The most probable words of each topic."""
+        best = np.argsort(-self.topic_words, axis=1, kind="stable")[:, :count]
+        return [[self.corpus.vocabulary[word] for word in words] for words in best]
+
+    def transform(self, posts: pl.DataFrame) -> np.ndarray:
+        """[post, topic] for each row of other posts. The fit does not change."""
+        corpus = self.corpus.encode(posts)
+        return self._by_document(corpus, self.fold_in(corpus))[corpus.post_document]
+
+    def fold_in(self, corpus: Corpus) -> np.ndarray:
+        """[phrase, topic] probabilities for a corpus made by `self.corpus.encode`."""
+        applied = self._applied_to(corpus)
+        return applied.fold_in(applied.corpus.words)
+
+    def held_out_likelihood(self, corpus: Corpus) -> float:
+        """Mean log probability per word by document completion, on a corpus from `split` or `encode`.
+
+        Every second word of a document is predicted from its other words, its time and its covariates.
+        """
+        scores = self._applied_to(corpus).completion_log_likelihood()
+        if not len(scores):
+            raise InputError("No held-out post has two words that the fit knows. Hold out more posts.")
+        return float(scores.mean())
+
+    def perplexity(self, corpus: Corpus | None = None) -> np.ndarray:
+        """[document] the paper's equation 2, by default of the fitted corpus. Without known words, inf."""
+        return self._perplexities(corpus or self.corpus)[0]
+
+    def topic_perplexity(self) -> np.ndarray:
+        """[document, topic] the perplexity with every phrase of the document in that topic."""
+        return self._perplexities(self.corpus)[1]
+
+    def simulate(self, seed: int = 0) -> Simulation:
+        """A posterior predictive draw, from the mean `topic_words` and one draw of the continuous sites."""
+        model, structure = self.declared.model, self.declared.structure
+        # The same seed for every site, so that all come from the same draw.
+        given = {name: np.random.default_rng(seed).choice(self.samples[name]) for name in structure.latents}
+        given[structure.topic_words] = self.topic_words
+        return simulate(model.function, self.corpus, self.num_topics, seed=seed, given=given, **model.options)
+
+    def _perplexities(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
+        applied = self._applied_to(corpus)
+        own = corpus is self.corpus
+        return applied.perplexities(
+            self.estimate.phrase_topics if own else applied.fold_in(applied.corpus.words)
+        )
+
+    def _applied_to(self, corpus: Corpus) -> Predictor:
+        if corpus.vocabulary != self.corpus.vocabulary:
+            raise InputError("That corpus has another vocabulary. Make it with fit.corpus.encode(posts).")
+        return predictor(self.declared, self.estimate, corpus.recut(self.corpus.unit))
+
+    def _by_document(self, corpus: Corpus, phrase_topics: np.ndarray) -> np.ndarray:
+        words = sum_by_document(corpus, phrase_topics * corpus.length[:, None])
+        words[words.sum(1) == 0] = self.topic_shares
+        return words / words.sum(1, keepdims=True)

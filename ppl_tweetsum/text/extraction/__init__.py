@@ -1,0 +1,1 @@
+"""Noun phrases, entities, event phrases and dates, read from tagged tokens."""

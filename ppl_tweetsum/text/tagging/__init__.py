@@ -1,0 +1,1 @@
+"""From texts to a table of tagged tokens, with a spaCy pipeline."""

@@ -1,0 +1,80 @@
+"""Find a spaCy pipeline: the one asked for, the installed default, or a copy fetched once."""
+
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ppl_tweetsum import feedback, runtime
+from ppl_tweetsum.errors import InputError, option
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+DEFAULT = "en_core_web_md"
+RELEASE = f"{DEFAULT}-3.8.0"
+ARCHIVE = f"noarch/spacy-model-{RELEASE}-pyhd8ed1ab_0.conda"
+SHA256 = "7f17980c348cfb26040533a7f94aa228740375c5645256b1861a52a546f14a6c"
+DOWNLOAD = [sys.executable, "-P", str(Path(__file__).with_name("download.py"))]
+
+
+@cache
+def load_pipeline(spacy_model: str | Path | None = None) -> "Language":
+    """The stock pipeline, less the components that tagging does not need."""
+    import spacy
+
+    unused = ["parser", "senter", "ner"]
+    if spacy_model is None:
+        # Its 700,000 stored strings are half of the time to load, and none of its components reads them.
+        unused.append("strings")
+    source = spacy_model or default_pipeline()
+    try:
+        return spacy.load(source, exclude=unused)
+    except (OSError, ImportError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the spaCy pipeline {str(source)!r}: {error}\nInstall it, or {_remedy()}"
+        ) from error
+
+
+def _remedy() -> str:
+    return f"give {option('spacy_model')} the name or folder of a spaCy pipeline on this machine."
+
+
+def component(nlp: "Language", name: str) -> Any:
+    """The named component, which spaCy types as a bare function."""
+    return nlp.get_pipe(name)
+
+
+def default_pipeline() -> str | Path:
+    """The installed package's name, or else the folder of the cached copy."""
+    if find_spec(DEFAULT):
+        return DEFAULT
+    folder = runtime.cache_folder() / RELEASE
+    if not folder.exists():
+        try:
+            _fetch(folder)
+        except OSError as error:
+            if not folder.exists():  # Otherwise a run that started at the same time got there first.
+                raise InputError(
+                    f"Cannot keep {DEFAULT} in {folder.parent} ({error.strerror}). "
+                    f"Set TWEETSUM_CACHE to a folder that can be written, or {_remedy()}"
+                ) from error
+    return folder
+
+
+def _fetch(folder: Path) -> None:
+    """Download the default pipeline beside `folder`, check its hash, and move it into place in one step."""
+    feedback.note(f"Fetching the spaCy pipeline {DEFAULT} (30 MB) from conda-forge, once, into {folder}.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        child = subprocess.run([*DOWNLOAD, ARCHIVE, scratch], capture_output=True, text=True, check=False)
+        if child.stdout.strip() != SHA256:
+            failure = child.stderr.strip().rpartition("\n")[2] or f"exit status {child.returncode}"
+            cause = failure if child.returncode else "the download has the wrong hash"
+            raise InputError(
+                f"Cannot fetch {DEFAULT} from conda-forge ({cause}). Check the network, or {_remedy()}"
+            )
+        Path(scratch, "site-packages", DEFAULT, RELEASE).rename(folder)

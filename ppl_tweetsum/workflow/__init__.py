@@ -1,1 +1,0 @@
-"""The entry points that join the stages: fit, search, summarize and calendar."""
