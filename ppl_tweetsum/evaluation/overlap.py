@@ -3,22 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
-from nltk import PorterStemmer, everygrams
-from rouge_score.rouge_scorer import RougeScorer
+import snowballstemmer
+from jaxtyping import Float
 
 from ppl_tweetsum.text import content_words
 
 NGRAM_WEIGHTS = np.array([0.2, 0.3, 0.5])
 
-_stem = cache(PorterStemmer().stem)
+Ngram = tuple[str, ...]
+
+_stem = cache(snowballstemmer.stemmer("porter").stemWord)
 
 
 def sim(posts: Sequence[str], reference: Sequence[str]) -> float:
-    """Chua and Asur's 0.2 g₁ + 0.3 g₂ + 0.5 g₃, where gₙ counts shared n-grams (their equations 3 and 4).
+    """Return Chua and Asur's 0.2 g₁ + 0.3 g₂ + 0.5 g₃, where gₙ counts shared n-grams (equations 3 and 4).
 
     It is a count, so longer posts raise it.
 
@@ -29,14 +30,17 @@ def sim(posts: Sequence[str], reference: Sequence[str]) -> float:
 
 
 def rouge(posts: Sequence[str], reference: Sequence[str]) -> dict[str, float]:
-    """The F-measures `rouge1` and `rouge2`."""
-    scorer = RougeScorer(["rouge1", "rouge2"], tokenizer=SimpleNamespace(tokenize=str.split))
-    ours, theirs = (" ".join(term for terms in _terms(side) for term in terms) for side in (posts, reference))
-    return {name: score.fmeasure for name, score in scorer.score(theirs, ours).items()}
+    """Return the F-measures `rouge1` and `rouge2`, with each side's lines read as one text."""
+    sides = [[term for terms in _terms(side) for term in terms] for side in (posts, reference)]
+    scores = {}
+    for n in (1, 2):
+        ours, theirs = (Counter(_ngrams_of(terms, [n])) for terms in sides)
+        scores[f"rouge{n}"] = 2 * (ours & theirs).total() / max(ours.total() + theirs.total(), 1)
+    return scores
 
 
 def ngram_curve(ranked_posts: Sequence[str], reference: Sequence[str]) -> pl.DataFrame:
-    """The paper's precision and recall of the top `rank` posts, for every rank.
+    """Return the paper's precision and recall of the top `rank` posts, for every rank.
 
     Precision is gₙ per post and may exceed 1; recall is gₙ over the reference's n-grams. Both are weighted
     over n as in `sim`.
@@ -50,7 +54,7 @@ def ngram_curve(ranked_posts: Sequence[str], reference: Sequence[str]) -> pl.Dat
 
 
 def curve_area(curve: pl.DataFrame) -> float:
-    """The sum of precision times the gain in recall, as average precision is for yes-or-no labels."""
+    """Sum precision times the gain in recall, as average precision does for yes-or-no labels."""
     return float(curve["precision"].to_numpy() @ np.diff(curve["recall"].to_numpy(), prepend=0))
 
 
@@ -59,16 +63,20 @@ def _terms(texts: Sequence[str]) -> list[list[str]]:
     return [list(map(_stem, each)) for each in words.to_series().to_list()]
 
 
-def _ngrams(texts: Sequence[str]) -> Counter[tuple[str, ...]]:
-    return Counter(ngram for terms in _terms(texts) for ngram in everygrams(terms, 1, len(NGRAM_WEIGHTS)))
+def _ngrams_of(terms: list[str], sizes: Sequence[int] = (1, 2, 3)) -> list[Ngram]:
+    return [tuple(terms[start : start + n]) for n in sizes for start in range(len(terms) - n + 1)]
 
 
-def _new_matches(posts: Sequence[str], wanted: Counter[tuple[str, ...]]) -> np.ndarray:
-    """[post, n - 1]: the wanted n-grams that each post has, and that the posts before it left over."""
+def _ngrams(texts: Sequence[str]) -> Counter[Ngram]:
+    return Counter(ngram for terms in _terms(texts) for ngram in _ngrams_of(terms))
+
+
+def _new_matches(posts: Sequence[str], wanted: Counter[Ngram]) -> Float[np.ndarray, "post size"]:
+    """Count the wanted n-grams that each post has, and that the posts before it left over."""
     left = wanted.copy()
     new = np.zeros((len(posts), len(NGRAM_WEIGHTS)))
     for row, terms in enumerate(_terms(posts)):
-        for ngram in everygrams(terms, 1, len(NGRAM_WEIGHTS)):
+        for ngram in _ngrams_of(terms):
             if left[ngram]:
                 left[ngram] -= 1
                 new[row, len(ngram) - 1] += 1

@@ -22,6 +22,13 @@ def test_rouge_is_the_f_measure_over_content_words_in_any_script():
     assert rouge(["мост закрыт"], ["Мост открыт"])["rouge1"] == pytest.approx(0.5)
 
 
+def test_rouge_counts_a_repeated_word_only_as_often_as_the_reference_has_it():
+    # Words: 2 of 4 among 6, so F = 2 (1/2)(1/3) / (1/2 + 1/3). Pairs: 1 of 3 among 5, across their two lines.
+    assert rouge(["bridge bridge", "bridge bridge"], REFERENCE) == pytest.approx(
+        {"rouge1": 0.4, "rouge2": 0.25}
+    )
+
+
 def test_an_empty_summary_scores_nothing():
     assert (sim([], REFERENCE), rouge([], REFERENCE)["rouge1"]) == (0, 0)
 
