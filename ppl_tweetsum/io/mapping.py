@@ -12,11 +12,11 @@ import polars.selectors as cs
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io.account import drop_as, fate
 from ppl_tweetsum.io.columns import Names, null_where
+from ppl_tweetsum.io.handles import REPOST
 from ppl_tweetsum.io.platforms import Platform
 
 # Where a row stands in its file, and whether it came with a page only because a result refers to it.
 LINE, INCLUDED = "_line", "_included"
-_REPOST_PREFIX = r"^(?:RT @[A-Za-z0-9_]+(?: ?:\s*|\s+|$))+"
 _IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _RESERVED = ("id", "created_at", "text", "_time", "_fate", "_key", "_borrows", "_deletes")
@@ -170,7 +170,7 @@ def map_piece(piece: Piece) -> pl.DataFrame:
     if INCLUDED in table:
         is_post &= ~table[INCLUDED]
     text = _tidy(rows["text"].fill_null(""), platform.markup)
-    unprefixed = text.str.replace(_REPOST_PREFIX, "")
+    unprefixed = text.str.replace(REPOST, "")
     rows = rows.with_columns(
         text=unprefixed,
         is_repost=flag("is_repost") | (unprefixed.str.len_bytes() < text.str.len_bytes()),

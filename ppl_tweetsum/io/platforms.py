@@ -11,6 +11,8 @@ from typing import Literal
 import polars as pl
 from polars import coalesce, col
 
+from ppl_tweetsum.io.handles import REPOST
+
 
 @dataclass(frozen=True, eq=False)
 class Platform:
@@ -60,7 +62,7 @@ def _bluesky_url(uri: pl.Expr) -> pl.Expr:
 
 def _opening(text: pl.Expr) -> pl.Expr:
     """The letters that a cut text shares with the whole one, however either was addressed and escaped."""
-    return text.str.replace_all(r"^(RT )?(@\w+:? )*|&\w+;|\W", "").str.head(70)
+    return text.str.replace(REPOST, "").str.replace_all(r"^(@\w+:? )*|&\w+;|\W", "").str.head(70)
 
 
 _V1_ID = coalesce("id_str", "id")

@@ -4,8 +4,7 @@ Importing this package imports neither spaCy nor JAX.
 """
 
 from ppl_tweetsum.text.duplicates import group_texts
-from ppl_tweetsum.text.languages import STOP_WORDS
 from ppl_tweetsum.text.tagging.tagger import Tagger
 from ppl_tweetsum.text.words import clean, content_words, guess_language
 
-__all__ = ["STOP_WORDS", "Tagger", "clean", "content_words", "group_texts", "guess_language"]
+__all__ = ["Tagger", "clean", "content_words", "group_texts", "guess_language"]

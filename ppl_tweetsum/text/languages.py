@@ -1,11 +1,9 @@
 """Stop words, and a guess at a text's language from its function words and its script."""
 
-import runpy
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import polars as pl
+import stopwordsiso
 
 # The commonest function words of each language, less those that are also English ("die", "war", "con").
 MARKERS = {
@@ -66,38 +64,37 @@ _KEPT = (
 
 
 @cache
-def _spacy_stop_words(language: str) -> set[str]:
-    # Run from its file, because importing spaCy takes half a second.
-    spacy = find_spec("spacy")
-    assert spacy and spacy.origin
-    file = Path(spacy.origin).parent / "lang" / language / "stop_words.py"
-    words = runpy.run_path(str(file))["STOP_WORDS"] if file.exists() else []
-    return {word for word in words if not word.isdigit()}
+def common_stop_words() -> list[str]:
+    """Return the words that count in no text: spaCy's English stop words, chat words and stray ones."""
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    return sorted(STOP_WORDS.union(CHAT, _STRAY.split(), ["ll", "re", "ve"]).difference(_KEPT.split()))
+
+
+def is_foreign_stop_word(words: pl.Series, languages: pl.Series) -> pl.Series:
+    """Tell whether each word is a stop word of the language beside it, English aside."""
+    codes = set(languages.drop_nulls().unique()) - {"en"}
+    listed = [f"{code} {word}" for code in codes for word in _stop_words(code) | _markers(code)]
+    return (languages.cast(pl.String) + " " + words).is_in(listed).fill_null(False)
+
+
+def _stop_words(language: str) -> set[str]:
+    # spaCy has such lists too, but importing its French one takes over a second.
+    return {word for word in stopwordsiso.stopwords(language) if not word.isdigit()}
 
 
 def _markers(language: str) -> set[str]:
     return set(MARKERS.get(language, "").split())
 
 
-# The words that count in no text, whatever its language.
-STOP_WORDS = frozenset(_spacy_stop_words("en").union(CHAT, _STRAY.split()).difference(_KEPT.split()))
-
-
-def is_foreign_stop_word(words: pl.Series, languages: pl.Series) -> pl.Series:
-    """Whether each word is a stop word of the language beside it, English aside."""
-    codes = set(languages.drop_nulls().unique()) - {"en"}
-    listed = [f"{code} {word}" for code in codes for word in _spacy_stop_words(code) | _markers(code)]
-    return (languages + " " + words).is_in(listed).fill_null(False)
-
-
 def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
-    """The language of each list of lower-case words; null where there is too little to go by.
+    """Guess the language of each list of lower-case words; null where there is too little to go by.
 
     A script decides when at least half of the words are in it. Otherwise, and among the languages
     that share a script, each distinct function word is a vote. The `expected` language needs one vote
     and wins ties; the others need two, so that "Rio de Janeiro" makes no text Spanish.
     """
-    voters = {code: _markers(code) or _spacy_stop_words(code) for code in [expected, *MARKERS]}
+    voters = {code: _markers(code) or _stop_words(code) for code in [expected, *MARKERS]}
     rows = words.to_frame("word").lazy().with_row_index("text")
     tokens = rows.explode("word")
     markers = pl.LazyFrame(

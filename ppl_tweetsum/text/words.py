@@ -2,31 +2,32 @@
 
 import polars as pl
 
-from ppl_tweetsum.text.languages import STOP_WORDS, is_foreign_stop_word, languages_of
+from ppl_tweetsum.io.handles import MENTION, REPOST
+from ppl_tweetsum.text.languages import CHAT, common_stop_words, is_foreign_stop_word, languages_of
 
-LINK = r"(?i:https?:/|(?-u:\b)www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/)\S*"
-# Names on Bluesky and Mastodon end in a domain.
-MENTION = r"@[A-Za-z0-9_]+(?:(?:@[A-Za-z0-9]+)?(?:[.-][A-Za-z0-9]+)*\.[a-z]{2,})?"
+# Python, and so spaCy, counts four control characters as white space too.
+BLANK, INK = r"[\s\x1c-\x1f]", r"[^\s\x1c-\x1f]"
+LINK = rf"(?i:https?:/|(?-u:\b)www\.|(?:[a-z0-9-]+\.)+(?:com|org|net|co|ly|me|be|gl)/){INK}*"
 CUT_OFF = r"(?:…|\.\.\.)\s*(?:(?:ht\S*|[#@]\S*|via)\s*)*$"
-REPOST = r"^(?:\s*(?:RT|MT) @\S+ ?)+"
 
 _LETTER = r"[\p{L}--\p{Han}--\p{scx=Hiragana}--\p{scx=Katakana}]"
 WORD = "|".join(
     [
-        r"\d+(?i:st|nd|rd|th|(?:[.,:]\d+)*)",
+        r"\d+(?i:st|nd|rd|th|(?:[.,:．：]\d+)*)",
         r"(?i:[a-z]*n['’]t|(?:[a-z]\.){2,})",
-        rf"{_LETTER}(?:{_LETTER}|[\p{{M}}\u200c\u200d--\ufe0f]|\d+(?:\.\d+)*)*",
+        rf"{_LETTER}(?:{_LETTER}|[\p{{M}}²³₀-₉\u200c\u200d--\ufe0f]|\d+(?:\.\d+)*)*",
         # Chinese and Japanese have no spaces. Most of their words are two ideographs or a run of katakana.
         r"[\p{Han}--的了是]{1,2}|[\p{Katakana}ーｰﾞﾟ]+|\p{Hiragana}+",
     ]
 )
 # Single letters, negated auxiliaries, and hiragana, which mostly spells particles and inflections.
 _GRAMMAR = r"^[\p{Latin}\p{Cyrillic}\p{Greek}]$|n['’]t$|^\p{Hiragana}"
-_CLITICS = ["ll", "re", "ve"]
+# Longer stop words in capitals are emphasis: "PLEASE", "NEVER".
+_ACRONYM = r"^\p{Lu}{2,3}$"
 
 
 def clean(text: pl.Expr) -> pl.Expr:
-    """The text on one line, without repost prefix, links and the `#` of hashtags.
+    """Put the text on one line, without repost prefix, links and the `#` of hashtags.
 
     >>> pl.select(clean(pl.lit("RT @desk: Fire in #Leeds https://t.co/x"))).item()
     'Fire in Leeds'
@@ -39,23 +40,18 @@ def clean(text: pl.Expr) -> pl.Expr:
     )
 
 
+def written_words(text: pl.Expr) -> pl.Expr:
+    """List the words and numbers outside links and mentions, as they are written."""
+    return text.str.replace_all(f"{LINK}|{MENTION}", " ").str.extract_all(WORD)
+
+
 def all_words(text: pl.Expr) -> pl.Expr:
-    """The words and numbers outside links and mentions, in lower case and Unicode's form NFKC."""
-    plain = text.str.replace_all(f"{LINK}|{MENTION}|™", " ")
-    return plain.str.normalize("NFKC").str.to_lowercase().str.extract_all(WORD)
-
-
-def candidate_words(text: pl.Expr) -> pl.Expr:
-    """Those of `all_words` that are content words unless their own language makes them stop words."""
-    return all_words(text).list.filter(_is_content(pl.element()))
-
-
-def _is_content(word: pl.Expr) -> pl.Expr:
-    return ~word.is_in([*STOP_WORDS, *_CLITICS]) & ~word.str.contains(_GRAMMAR)
+    """List `written_words` in lower case and Unicode's form NFKC, with the stop words."""
+    return written_words(text).list.eval(_folded(pl.element()))
 
 
 def guess_language(text: pl.Expr) -> pl.Expr:
-    """Each text's two-letter language code, or null where it gives too little sign of one.
+    """Guess each text's two-letter language code. It is null where the text gives too little sign of one.
 
     >>> pl.select(guess_language(pl.lit("Sismo en la costa"))).item()
     'es'
@@ -63,20 +59,63 @@ def guess_language(text: pl.Expr) -> pl.Expr:
     return all_words(text).map_batches(languages_of, pl.String, is_elementwise=True)
 
 
-def content_words(text: pl.Expr) -> pl.Expr:
-    """Each text's words and numbers in order, less the stop words of English and of its own language.
+def content_words(text: pl.Expr, language: str = "en") -> pl.Expr:
+    """List each text's words and numbers in order, less the stop words of English and of its own language.
 
-    >>> pl.select(content_words(pl.lit("The #IPO is priced at $38, says @desk"))).item().to_list()
-    ['ipo', 'priced', '38', 'says']
+    A text that gives too little sign of its own language is taken to be in `language`. An acronym that is
+    spelled like a stop word counts, unless the text is written in capitals.
+
+    >>> pl.select(content_words(pl.lit("The #IPO is priced at $38 in the US, says @desk"))).item().to_list()
+    ['ipo', 'priced', '38', 'us', 'says']
     """
-    return all_words(text).map_batches(_drop_stop_words, pl.List(pl.String), is_elementwise=True)
+
+    def keep_content(written: pl.Series) -> pl.Series:
+        styles = writing_styles(written, language).with_columns(pl.col("language").fill_null(language))
+        words = (
+            styles.with_columns(written=written).with_row_index("text").explode("written", empty_as_null=True)
+        )
+        lists = words.with_columns(word=counted_forms(words)).group_by("text", maintain_order=True)
+        kept = lists.agg(pl.col("word").drop_nulls())
+        return kept.select(pl.when(written.is_not_null()).then("word")).to_series()
+
+    return written_words(text).map_batches(keep_content, pl.List(pl.String), is_elementwise=True)
 
 
-def _drop_stop_words(words: pl.Series) -> pl.Series:
-    word, language = pl.col("word"), pl.col("language")
-    rows = pl.DataFrame({"word": words, "language": languages_of(words)}).with_row_index("text")
-    rows = rows.with_columns(word.list.filter(_is_content(pl.element())))
-    foreign = rows.filter(language != "en").explode("word")
-    is_stop = is_foreign_stop_word(foreign["word"], foreign["language"])
-    kept = foreign.with_columns(pl.when(~is_stop).then(word)).group_by("text").agg(word.drop_nulls())
-    return rows.update(kept, on="text")["word"]
+def writing_styles(written: pl.Series, expected: str) -> pl.DataFrame:
+    """Find what decides which of a text's `written_words` count: its `language`, and if it is `in_capitals`.
+
+    A text is in capitals if it has no word with a small letter, or more long words without one.
+    """
+    word = pl.element()
+    small = pl.lit(written).list.eval(word.str.contains(r"\p{Ll}")).list.sum()
+    capital = pl.lit(written).list.eval(word.str.contains(r"^\p{Lu}{4,}$")).list.sum()
+    language = languages_of(written.list.eval(_folded(word)), expected)
+    return pl.select(language=language, in_capitals=(small == 0) | (capital > small))
+
+
+def counted_forms(words: pl.DataFrame) -> pl.Series:
+    """Return the form in which each `written` word counts, or null, given its text's `writing_styles`."""
+    written, word = pl.col("written"), pl.col("word")
+    words = words.with_columns(word=_folded(written))
+    is_content = ~is_stop_word(word) & ~is_foreign_stop_word(words["word"], words["language"])
+    counts = is_content | (_may_be_acronym(written) & ~pl.col("in_capitals"))
+    return words.select(pl.when(counts).then(word)).to_series()
+
+
+def candidate_words(prose: pl.Expr) -> pl.Expr:
+    """List, as written, the words of a piece without links or mentions that would count in some text."""
+    word = pl.element()
+    return prose.str.extract_all(WORD).list.filter(~is_stop_word(_folded(word)) | _may_be_acronym(word))
+
+
+def is_stop_word(word: pl.Expr) -> pl.Expr:
+    """Tell whether a word in lower case is a stop word whatever the language of its text."""
+    return word.is_in(common_stop_words()) | word.str.contains(_GRAMMAR)
+
+
+def _may_be_acronym(written: pl.Expr) -> pl.Expr:
+    return written.str.contains(_ACRONYM) & ~written.is_in([word.upper() for word in CHAT])
+
+
+def _folded(written: pl.Expr) -> pl.Expr:
+    return written.str.normalize("NFKC").str.to_lowercase()

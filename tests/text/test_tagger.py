@@ -67,18 +67,40 @@ def test_phrases_end_with_their_text_and_are_numbered_within_it():
     assert tokens["noun_phrase"].to_list() == [0, None, 1, 1] * 2
 
 
+def assert_words_are_the_content_words(texts, spacy_model=None, language="en"):
+    found = dict(
+        tag(*texts, spacy_model=spacy_model).group_by("text").agg(pl.col("word").drop_nulls()).rows()
+    )
+    expected = pl.DataFrame({"text": texts}, {"text": pl.String}).select(content_words(TEXT, language))
+    assert [found.get(i, []) for i in range(len(texts))] == expected.to_series().to_list()
+
+
 def test_words_are_the_content_words(posts):
-    odd = pl.Series(["Won't go at 1:30pm http://x.co/#top", "El tren está en la vía", "東京で地震。दिल्ली"])
-    texts = pl.concat([posts.filter(~posts.str.contains("Wed")), odd])  # spaCy reads "Wed" as "we'd".
-    found = Tagger().tag(texts).group_by("text", maintain_order=True).agg(pl.col("word").drop_nulls())
-    assert found["word"].to_list() == pl.select(content_words(pl.lit(texts))).to_series().to_list()
+    odd = [
+        "Won't go at 1:30pm http://x.co/#top",
+        "El tren está en la vía, dice la UN",
+        "東京で地震。दिल्ली",
+        "Shut on Wed, my id says: won't/can't open #http://x.co/a",
+        "The US-led WHO team told us who left",
+        "WHO TOLD US",
+        "ＦＩＲＥ at CO₂ plant™, 1½ MH370m",
+    ]
+    assert_words_are_the_content_words([*posts, *odd])
 
 
-PIECES = [*" \n\t\x1c\u00a0\x00\u0301#@.,'(-7aZ地で😢", "RT ", "http://t.co/", "the ", "de la ", "x" * 201]
+PIECES = [*" \n\t\x1c\u00a0\x00\u0301#@.,'(-7aZ地で😢½", "RT ", "http://t.co/", "the ", "de la ", "x" * 201]
+PIECES += ["Wed", "n't", "US", "www.", ".com", "km"]
+ODD_TEXTS = st.lists(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), max_size=6)
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), max_size=6))
+@given(ODD_TEXTS)
+def test_words_are_the_content_words_of_any_text(texts):
+    assert_words_are_the_content_words(texts)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(ODD_TEXTS)
 def test_tokens_spell_their_text(texts):
     spelled = dict(tag(*texts).group_by("text").agg(SPELLING).rows())
     assert [spelled.get(i, "") for i in range(len(texts))] == texts
@@ -89,9 +111,9 @@ def test_a_text_is_tagged_once_and_alike_in_any_company(posts, monkeypatch):
     at_once = Tagger().tag(texts)
     tagged, token_table = [], tagger.token_table
 
-    def counting(nlp, texts, languages):
+    def counting(nlp, texts, styles):
         tagged.extend(texts)
-        return token_table(nlp, texts, languages)
+        return token_table(nlp, texts, styles)
 
     monkeypatch.setattr(tagger, "token_table", counting)
     monkeypatch.setattr(tagger, "BATCH", 16)
@@ -122,4 +144,5 @@ def test_a_pipeline_of_another_language_and_architecture(tmp_path, caplog):
     tokens = tag("El tren descarriló", spacy_model=tmp_path)
     assert phrases(tokens) == ["El tren"]
     assert tokens["word"].to_list() == [None, "tren", "descarriló"]
+    assert_words_are_the_content_words(["Sismo sacude su costa", "Tren 7"], tmp_path, "es")
     assert not caplog.messages

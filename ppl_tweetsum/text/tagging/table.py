@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ppl_tweetsum.text.languages import CHAT, is_foreign_stop_word
+from ppl_tweetsum.text.languages import CHAT
 from ppl_tweetsum.text.rows import distinct, expand
 from ppl_tweetsum.text.tagging.annotate import ANNOTATIONS, annotate
 from ppl_tweetsum.text.tagging.grammar import LETTERS, letters, number_noun_phrases
-from ppl_tweetsum.text.tagging.tokens import HANDLE, HASHTAG, PROSE, SPACE, tokenize
-from ppl_tweetsum.text.words import WORD, candidate_words
+from ppl_tweetsum.text.tagging.tokens import HANDLE, HASHTAG, PROSE, SPACE, cut_at_words, tokenize
+from ppl_tweetsum.text.words import candidate_words, counted_forms, is_stop_word
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -20,34 +20,35 @@ ENTRY_COLUMNS = ["token", *ANNOTATIONS, "word"]
 _TOKEN, _KIND, _POS, _WORD = pl.col("token"), pl.col("kind"), pl.col("pos"), pl.col("word")
 
 
-def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows of `Tagger.tag` as `text`, `entry`, `space` and `noun_phrase`, and the table of entries.
+def token_table(nlp: "Language", texts: pl.Series, styles: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the rows of `Tagger.tag` as `text`, `entry`, `space` and `noun_phrase`, and the entries.
 
-    An entry holds the `ENTRY_COLUMNS`, which many rows share. Texts in another language than the
-    pipeline's are not shown to it.
+    An entry holds the `ENTRY_COLUMNS`, which many rows share. `styles` holds the texts' `writing_styles`.
+    Texts in another language than the pipeline's are not shown to it.
     """
     tokens, types = tokenize(nlp, texts)
     types = types.with_columns(
         is_alphanumeric=_TOKEN.str.contains(r"[\p{L}\p{N}]") & ~_TOKEN.str.contains(EMOTICON)
     )
     in_sentence = _in_sentence(tokens, types)
-    is_read = in_sentence & (languages == nlp.meta["lang"]).gather(tokens["text"])
+    is_read = in_sentence & (styles["language"] == nlp.meta["lang"]).gather(tokens["text"])
     before_break = (types["kind"] == SPACE).gather(tokens["type"]).shift(-1, fill_value=False)
     read = tokens.with_columns(pl.col("space") | before_break).filter(is_read)
     annotations, annotation = annotate(nlp, read, types)
 
-    # Strings are worked on once for each distinct case of these four.
+    # Strings are worked on once for each distinct case of these five.
     cases = tokens.select(
         "type",
         in_sentence=in_sentence,
         annotation=pl.lit(pl.Series(annotation)).gather(pl.when(is_read).then(is_read.cum_sum() - 1)),
-        language=languages.cast(pl.Categorical).gather(tokens["text"]),
+        language=styles["language"].cast(pl.Categorical).gather(tokens["text"]),
+        in_capitals=styles["in_capitals"].gather(tokens["text"]),
     )
     first, case = distinct(cases.hash_rows())
     cases = cases[first]
     cases = cases.hstack(types.drop("form", "read", "norm")[cases["type"]])
     cases = cases.hstack(annotations.select(pl.all().gather(cases["annotation"])))
-    cases = cases.select("token", "tag", "lemma", "words", "language", pos=_checked_pos())
+    cases = cases.select("token", "tag", "lemma", "words", *styles.columns, pos=_checked_pos())
     entries = _describe(_cut_into_words(cases))
 
     row, entry = expand(case, entries["case"])
@@ -63,27 +64,25 @@ def token_table(nlp: "Language", texts: pl.Series, languages: pl.Series) -> tupl
 
 
 def _in_sentence(tokens: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
-    """False for links, white space, "RT @name:", and the hashtags that trail a post."""
-    is_rt = _TOKEN.is_in(["RT", "MT"])
-    is_word = (_KIND == PROSE) & pl.col("is_alphanumeric") & ~is_rt
-    is_stop_word = is_word & (pl.col("words").list.len() == 0)
-    flags = types.select(
-        "kind", is_rt=is_rt, is_colon=_TOKEN == ":", is_word=is_word, is_stop_word=is_stop_word
-    )
+    """Return false for links, white space, "RT", "@name:", and the hashtags that trail a post."""
+    is_mark = _TOKEN.is_in(["RT", "MT"])
+    is_word = (_KIND == PROSE) & pl.col("is_alphanumeric") & ~is_mark
+    is_stop = is_word & pl.col("words").list.eval(is_stop_word(pl.element().str.to_lowercase())).list.all()
+    flags = types.select("kind", is_mark=is_mark, is_colon=_TOKEN == ":", is_word=is_word, is_stop=is_stop)
 
     def after(condition: pl.Expr) -> pl.Expr:
         return (condition.shift(1) & (pl.col("text") == pl.col("text").shift(1))).fill_null(False)
 
-    credited = (_KIND == HANDLE) & after(pl.col("is_rt"))
-    credit = pl.col("is_rt") | credited | (after(credited) & pl.col("is_colon"))
+    ends_credit = pl.col("is_colon") & after(_KIND == HANDLE)
+    credit = pl.col("is_mark") | ends_credit | ends_credit.shift(-1, fill_value=False)
     no_word_follows = pl.when("is_word").then("text").backward_fill().ne_missing(pl.col("text"))
     # After a stop word, as in "Fire in #Leeds", the sentence needs its hashtag.
-    trails = (_KIND == HASHTAG) & no_word_follows & ~after(pl.col("is_stop_word"))
+    trails = (_KIND == HASHTAG) & no_word_follows & ~after(pl.col("is_stop"))
     return tokens.hstack(flags[tokens["type"]]).select((_KIND <= HANDLE) & ~credit & ~trails).to_series()
 
 
 def _checked_pos() -> pl.Expr:
-    """Taggers trained on edited prose take mentions, emoji, stray marks and chat words for nouns."""
+    """Correct `pos`: taggers trained on edited prose take mentions, emoji and chat words for nouns."""
     return (
         pl.when(_KIND == SPACE)
         .then(pl.lit("SPACE"))
@@ -103,17 +102,18 @@ def _cut_into_words(cases: pl.DataFrame) -> pl.DataFrame:
     is_cut = pl.col("words").list.len() > 1
     pieces = (
         cases.filter(is_cut)
-        .with_columns(_TOKEN.str.extract_all(rf"#?(?:{WORD})|[^\p{{L}}\d]+|."), lemma=pl.lit(None, pl.String))
+        .with_columns(cut_at_words(_TOKEN), lemma=pl.lit(None, pl.String))
         .explode("token")
         .with_columns(words=candidate_words(_TOKEN))
     )
     entries = pl.concat([cases.remove(is_cut), pieces]).sort("case", maintain_order=True)
-    return entries.with_columns(word=pl.col("words").list.first())
+    return entries.with_columns(
+        word=counted_forms(entries.with_columns(written=pl.col("words").list.first()))
+    )
 
 
 def _describe(entries: pl.DataFrame) -> pl.DataFrame:
     """Fill in what no tagger said. There, content words pass for nouns, so that a run of them is a phrase."""
-    is_stop = is_foreign_stop_word(entries["word"], entries["language"].cast(pl.String))
     guessed_pos = (
         pl.when(_WORD.is_null())
         .then(pl.lit("X"))
@@ -123,6 +123,6 @@ def _describe(entries: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("PROPN"))
         .otherwise(pl.lit("NOUN"))
     )
-    return entries.with_columns(word=pl.when(~is_stop).then(_WORD)).with_columns(
+    return entries.with_columns(
         pl.col("tag").fill_null("XX"), _POS.fill_null(guessed_pos), pl.coalesce("lemma", "word", "token")
     )

@@ -7,11 +7,10 @@ import polars as pl
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError, option
-from ppl_tweetsum.text.languages import languages_of
 from ppl_tweetsum.text.rows import expand
 from ppl_tweetsum.text.tagging.pipelines import load_pipeline
 from ppl_tweetsum.text.tagging.table import ENTRY_COLUMNS, token_table
-from ppl_tweetsum.text.words import all_words
+from ppl_tweetsum.text.words import writing_styles, written_words
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -51,11 +50,11 @@ class Tagger:
         return load_pipeline(self.spacy_model)
 
     def tag(self, texts: pl.Series) -> pl.DataFrame:
-        """A row for each token of each text, in order. The tokens of a text spell it exactly.
+        """Return a row for each token of each text, in order. The tokens of a text spell it exactly.
 
         `text` is the place in `texts`, `token` is as written, and `space` says that a blank follows.
-        `tag`, `pos` and `lemma` are the pipeline's. `word` is the form that models count, null for stop
-        words, punctuation, mentions and links. `noun_phrase` numbers the phrases within a text.
+        `tag`, `pos` and `lemma` are the pipeline's. `word` is the text's next word of `content_words`, and
+        null for stop words, punctuation, mentions and links. `noun_phrase` numbers a text's phrases.
         """
         wanted = (
             texts.cast(pl.String).to_frame("source").with_row_index("text").filter(pl.col("source") != "")
@@ -72,13 +71,15 @@ class Tagger:
 
     def _remember(self, texts: pl.Series) -> None:
         expected = self.nlp.meta["lang"]
-        languages = languages_of(pl.select(all_words(pl.lit(texts))).to_series(), expected)
-        rows, entries = token_table(self.nlp, texts, languages.fill_null(expected))
+        styles = writing_styles(pl.select(written_words(pl.lit(texts))).to_series(), expected)
+        rows, entries = token_table(
+            self.nlp, texts, styles.with_columns(pl.col("language").fill_null(expected))
+        )
         self._rows.extend(
             rows.with_columns(pl.col("text") + len(self._texts), pl.col("entry") + len(self._entries))
         )
         self._entries.extend(entries)
-        self._texts.extend(pl.DataFrame({"source": texts, "language": languages}))
+        self._texts.extend(pl.DataFrame({"source": texts, "language": styles["language"]}))
         self._note_language(expected)
 
     def _note_language(self, expected: str) -> None:

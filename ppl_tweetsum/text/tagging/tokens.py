@@ -4,52 +4,56 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import UInt64
 
 from ppl_tweetsum.text.rows import distinct, expand
-from ppl_tweetsum.text.words import LINK, MENTION, candidate_words
+from ppl_tweetsum.text.words import BLANK, INK, LINK, MENTION, WORD, candidate_words
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
 PROSE, HASHTAG, HANDLE, URL, SPACE = range(5)
-# spaCy's tokenizer takes quadratic time on a chunk; one longer than this stays a single token.
+# spaCy's tokenizer takes quadratic time on a chunk; one longer than this is cut at its words.
 LONGEST_CHUNK = 200
 ANY_HANDLE = "@user"
-# Python, and so spaCy, counts four control characters as white space too.
-_BLANK, _INK = r"[\s\x1c-\x1f]", r"[^\s\x1c-\x1f]"
 
 
 def tokenize(nlp: "Language", texts: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The tokens of the texts (`text`, `type`, `space`), and the table of types that `type` points into.
+    """Return the texts' tokens (`text`, `type`, `space`), and the table of types that `type` points into.
 
-    A type has `token` as written, `kind`, its content `words`, and what the pipeline gets: the string
-    `read` and the hash `norm`, together numbered as `form`. As in spaCy, white space other than one
+    A type has `token` as written, `kind`, its `candidate_words` as `words`, and what the pipeline gets: the
+    string `read` and the hash `norm`, together numbered as `form`. As in spaCy, white space other than one
     blank after a token is a token too.
     """
-    chunks = texts.str.extract_all(f"{_INK}+ ?|{_BLANK}+").to_frame("chunk").with_row_index("text")
+    chunks = texts.str.extract_all(f"{INK}+ ?|{BLANK}+").to_frame("chunk").with_row_index("text")
     chunks = chunks.explode("chunk").drop_nulls()
     first, spelling = distinct(chunks["chunk"])
     written = chunks["chunk"].gather(first)
-    is_spaced = written.str.contains(f"{_INK} $")
-    types = _tokenize_segments(nlp, _segments(written.str.replace(f"({_INK}) $", "$1")))
+    is_spaced = written.str.contains(f"{INK} $")
+    types = _tokenize_segments(nlp, _segments(written.str.replace(f"({INK}) $", "$1")))
     chunk, type_ = expand(spelling, types["chunk"])
     space = is_spaced.gather(types["chunk"]) & types["chunk"].is_last_distinct()
     tokens = pl.DataFrame({"text": chunks["text"].gather(chunk), "type": type_, "space": space.gather(type_)})
     return tokens, types.drop("chunk")
 
 
+def cut_at_words(piece: pl.Expr) -> pl.Expr:
+    """Cut a string without white space into its words, each with its `#`, and what lies between them."""
+    return piece.str.replace_all(f"#?(?:{WORD})", " $0 ").str.extract_all(r"\S+")
+
+
 def _segments(chunks: pl.Series) -> pl.DataFrame:
     """Cut chunks around links and mentions and before hashtags, which spaCy does not know."""
     chunk, segment = pl.col("written"), pl.col("segment")
-    cut = chunk.str.replace_all(rf"({LINK}|{MENTION})|(#\p{{L}})", " $1 $2")
-    kinds = {SPACE: f"^{_BLANK}", URL: f"^{LINK}", HANDLE: f"^{MENTION}", HASHTAG: r"^#\p{L}"}
+    cut = chunk.str.replace_all(f"({LINK}|{MENTION})|(#)", " $1 $2")
+    kinds = {SPACE: f"^{BLANK}", URL: f"^{LINK}", HANDLE: f"^{MENTION}", HASHTAG: r"^#\p{L}"}
     kind = pl.coalesce(*(pl.when(segment.str.contains(rule)).then(k) for k, rule in kinds.items()), PROSE)
     return (
         chunks.to_frame("written")
         .with_row_index("chunk")
         .select(
             "chunk",
-            segment=pl.when(chunk.str.contains(f"^{_BLANK}"))
+            segment=pl.when(chunk.str.contains(f"^{BLANK}"))
             .then(pl.concat_list(chunk))
             .otherwise(cut.str.extract_all(r"\S+")),
         )
@@ -85,40 +89,40 @@ def _tokenize_segments(nlp: "Language", segments: pl.DataFrame) -> pl.DataFrame:
 
 
 def _run_tokenizer(nlp: "Language", segments: pl.Series) -> pl.DataFrame:
-    """The tokens of each segment, in order; `source` is the segment's place."""
-    sources = segments.to_frame("segment").with_row_index("source")
-    is_long = pl.col("segment").str.len_chars() > LONGEST_CHUNK
-    pieces = pl.from_numpy(
-        _hashes(nlp, segments.str.head(LONGEST_CHUNK).to_list()), ["orth", "norm"], orient="row"
+    """Return the tokens of each segment in order, where `source` is the segment's place.
+
+    spaCy cuts a segment, unless that changes its words, as reading "Wed" as "we'd" does.
+    """
+    segment, read, words = pl.col("segment"), pl.col("read"), pl.col("words")
+    sources = segments.to_frame("segment").with_row_index("source").with_columns(own=candidate_words(segment))
+    hashes = _hashes(nlp, segments.str.head(LONGEST_CHUNK).to_list())
+    orths, spelling = np.unique(hashes[:, 0], return_inverse=True)
+    spellings = pl.Series([nlp.vocab.strings[orth] for orth in orths.tolist()]).to_frame("read")
+    # spaCy cuts "won't" and "gonna" into pieces that only look like words.
+    has_words = pl.lit(sources["own"].list.len() > 0).gather("source")
+    by_spacy = (
+        spellings.with_columns(words=candidate_words(read))[spelling]
+        .with_columns(norm=hashes[:, 1], source=(read == "\n").cum_sum())
+        .filter(read != "\n")
+        .with_columns(pl.when(has_words).then(words).otherwise([]))
     )
-    first, form = distinct(pieces.hash_rows())
-    spellings = pl.Series([nlp.vocab.strings[orth] for orth in pieces["orth"].gather(first)])
-    is_break = pl.col("read") == "\n"
-    words = candidate_words(pl.col("token"))
-    # spaCy cuts "won't" and "gonna" into pieces that look like words.
-    has_words = candidate_words(pl.col("segment")).list.len() > 0
-    return (
-        pieces.with_columns(form=form, read=spellings.gather(form))
-        .with_columns(source=is_break.cum_sum())
-        .filter(~is_break)
-        .join(sources.with_columns(has_words=has_words), on="source", maintain_order="left")
-        .with_columns(is_first=pl.col("source").is_first_distinct())
-        .filter(~is_long | pl.col("is_first"))
-        .with_columns(token=pl.when(is_long).then("segment").otherwise("read"))
-        .select(
-            "source",
-            "is_first",
-            "form",
-            "read",
-            "norm",
-            "token",
-            words=pl.when("has_words").then(words).otherwise([]),
-        )
+    found = by_spacy.select("source", "words").group_by("source").agg(words.list.explode(keep_nulls=False))
+    miscut = sources.join(found, "source", maintain_order="left").filter(
+        (words != pl.col("own")) | (segment.str.len_chars() > LONGEST_CHUNK)
     )
+    recut = miscut.select("source", read=cut_at_words(segment)).explode("read")
+    norms = pl.Series([nlp.vocab[piece].norm for piece in recut["read"]], dtype=pl.UInt64)
+    recut = recut.with_columns(words=candidate_words(read), norm=norms)
+    pieces = pl.concat(
+        [by_spacy.join(miscut, "source", "anti", maintain_order="left"), recut], how="diagonal"
+    )
+    pieces = pieces.sort("source", maintain_order=True)
+    _, form = distinct(pieces.select("read", "norm").hash_rows())
+    return pieces.with_columns(form=form, token=read, is_first=pl.col("source").is_first_distinct())
 
 
-def _hashes(nlp: "Language", segments: list[str]) -> np.ndarray:
-    """ORTH and NORM of the segments' tokens, with a line break after each segment."""
+def _hashes(nlp: "Language", segments: list[str]) -> UInt64[np.ndarray, "token 2"]:
+    """Return ORTH and NORM of the segments' tokens, with a line break after each segment."""
     from spacy.tokenizer import Tokenizer
 
     # Making a Doc costs more than tokenizing a word, so many segments share one. That takes the
