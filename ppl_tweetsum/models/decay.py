@@ -13,35 +13,40 @@ Arrays have the topic axis first; a further axis holds stretches of the corpus t
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
+from jaxtyping import Bool, Float, Shaped
+
+AnyArray = Array | np.ndarray
+"""An array that is built on the host with NumPy and read by compiled code."""
 
 
 class TopicPrior(NamedTuple):
-    """α, δ and the bound on inherited mass, each by topic. Without `decay`, nothing is inherited."""
+    """The prior holds α, δ and the bound on inherited mass. Without `decay`, nothing is inherited."""
 
-    alpha: Array
-    decay: Any
-    inheritance: Any
+    alpha: Float[Array, " topic"]
+    decay: Float[Array, " topic"] | None
+    inheritance: Float[Array, " topic"]
 
 
 class Step(NamedTuple):
-    """What the walk needs to know of a phrase; see `Phrases`."""
+    """A step holds the fields of `Phrases` that the walk through the corpus reads."""
 
-    gap: Any
-    opens: Any
-    length: Any
+    gap: Float[AnyArray, "*phrase"]
+    opens: Bool[AnyArray, "*phrase"]
+    length: Shaped[AnyArray, "*phrase"]
 
 
 class Memory(NamedTuple):
-    """S and M up to and including the last phrase, and x for the next phrase of the same post."""
+    """The memory holds S and M up to and including the last phrase, and x for its post's next phrase."""
 
-    topic_mass: Array
-    total_mass: Array
-    weights: Array
+    topic_mass: Float[Array, "topic *lane"]
+    total_mass: Float[Array, "topic *lane"]
+    weights: Float[Array, "topic *lane"]
 
     @classmethod
     def empty(cls, like: Array) -> "Memory":
@@ -49,7 +54,7 @@ class Memory(NamedTuple):
 
 
 def half_life_decay(spread: ArrayLike, tau: ArrayLike) -> Array:
-    """The paper's equation 1: δ = log 2 / (τ √(2 σ² log 2)).
+    """Return the decay rate of the paper's equation 1: δ = log 2 / (τ √(2 σ² log 2)).
 
     The half-life is τ times the time in which the topic's Gaussian falls to half its height.
     """
@@ -68,7 +73,7 @@ def arrive(prior: TopicPrior, memory: Memory, step: Step) -> Memory:
 
 
 def inherited_share(prior: TopicPrior, total_mass: Array) -> Array:
-    """What one surviving word of an earlier post adds to x."""
+    """Return what one surviving word of an earlier post adds to x."""
     return 1 / (1 + total_mass / prior.inheritance)
 
 
@@ -79,8 +84,10 @@ def record(memory: Memory, step: Step, chosen: Array) -> Memory:
     )
 
 
-def walk(prior: TopicPrior, steps: Step, chosen: Array, start: Memory | None = None) -> Memory:
-    """The memory on arrival at each phrase, given the topics `chosen` [phrase, topic, ...]."""
+def walk(
+    prior: TopicPrior, steps: Step, chosen: Float[Array, "phrase topic *lane"], start: Memory | None = None
+) -> Memory:
+    """Return the memory on arrival at each phrase, given the topics `chosen`."""
 
     def visit(memory: Memory, phrase: tuple[Step, Array]) -> tuple[Memory, Memory]:
         memory = arrive(prior, memory, phrase[0])

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
+from jaxtyping import Float, Int
 from numpyro.distributions import Distribution, constraints
 
 from ppl_tweetsum.corpus import Corpus
@@ -33,11 +34,11 @@ class DecayingTopics(Distribution):
         self, alpha: ArrayLike, decay: ArrayLike | None, corpus: Corpus, inheritance: ArrayLike = math.inf
     ) -> None:
         alpha = jnp.asarray(alpha, float)
-        if decay is None:
-            self.prior = TopicPrior(alpha, None, None)
-        else:
-            by_topic = (jnp.broadcast_to(jnp.asarray(x, float), alpha.shape) for x in (decay, inheritance))
-            self.prior = TopicPrior(alpha, *by_topic)
+
+        def by_topic(value: ArrayLike) -> Float[Array, " topic"]:
+            return jnp.broadcast_to(jnp.asarray(value, float), alpha.shape)
+
+        self.prior = TopicPrior(alpha, None if decay is None else by_topic(decay), by_topic(inheritance))
         self.corpus = corpus
         self.steps = Step(corpus.phrases.gap, corpus.phrases.opens, corpus.length)
         super().__init__(event_shape=(corpus.num_phrases,))
@@ -76,7 +77,9 @@ class PhraseWords(Distribution):
 
     pytree_data_fields = ("topic_words", "assignment", "present")
 
-    def __init__(self, topic_words: Array, assignment: Array, corpus: Corpus) -> None:
+    def __init__(
+        self, topic_words: Float[Array, "topic word"], assignment: Int[Array, " phrase"], corpus: Corpus
+    ) -> None:
         self.topic_words, self.assignment = topic_words, assignment
         self.present = corpus.words != NO_WORD
         super().__init__(batch_shape=self.present.shape[:1], event_shape=self.present.shape[1:])
@@ -103,8 +106,10 @@ class PhraseWords(Distribution):
         return jnp.log(jnp.where(words == NO_WORD, 1.0, chances)).sum(-1)
 
 
-def draw_category(weights: Array, uniform: Array) -> Array:
-    """An index along the first axis, in proportion to `weights`, by inverting their cumulative sum."""
+def draw_category(
+    weights: Float[Array, "topic *lane"], uniform: Float[Array, "*lane"]
+) -> Int[Array, "*lane"]:
+    """Draw an index along the first axis, in proportion to `weights`, by inverting their cumulative sum."""
     # Unrolled loops fuse into one vectorised pass. On a CPU, `cumsum` would cost a third of the sweep.
     zero = jnp.zeros(weights.shape[1:])
     target = uniform * lax.scan(lambda total, weight: (total + weight, None), zero, weights, unroll=16)[0]

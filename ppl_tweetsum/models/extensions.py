@@ -7,6 +7,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from jax import Array
+from jaxtyping import Int
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError
@@ -22,7 +23,7 @@ from ppl_tweetsum.models.topic_models import (
 )
 
 
-def with_shares(corpus: Corpus, num_topics: int, *, column: str = "shares") -> Array:
+def with_shares(corpus: Corpus, num_topics: int, *, column: str = "shares") -> Int[Array, " phrase"]:
     """GDTM in which each topic has its own mean `rate` of a count, such as shares or likes.
 
     The count is negative binomial: under a Poisson, one viral post would take a topic for itself.
@@ -37,7 +38,7 @@ def with_shares(corpus: Corpus, num_topics: int, *, column: str = "shares") -> A
     return assignment
 
 
-def with_category(corpus: Corpus, num_topics: int, *, column: str = "source") -> Array:
+def with_category(corpus: Corpus, num_topics: int, *, column: str = "source") -> Int[Array, " phrase"]:
     """GDTM in which each topic has its own `mix` of the values of a column, such as source or language."""
     assignment = gdtm(corpus, num_topics)
     category = corpus.covariates[column]
@@ -50,7 +51,7 @@ def with_category(corpus: Corpus, num_topics: int, *, column: str = "source") ->
     return assignment
 
 
-def heavy_tailed(corpus: Corpus, num_topics: int, *, degrees: float = 3.0) -> Array:
+def heavy_tailed(corpus: Corpus, num_topics: int, *, degrees: float = 3.0) -> Int[Array, " phrase"]:
     """GDTM with Student's t for the times, so that a few late posts do not widen a sharp topic."""
     peak, spread = topic_times(corpus, num_topics)
     assignment = dtm(corpus, num_topics, half_life=math.log(2) / half_life_decay(spread, TAU))
@@ -59,7 +60,7 @@ def heavy_tailed(corpus: Corpus, num_topics: int, *, degrees: float = 3.0) -> Ar
     return assignment
 
 
-def learned_decay(corpus: Corpus, num_topics: int) -> Array:
+def learned_decay(corpus: Corpus, num_topics: int) -> Int[Array, " phrase"]:
     """The Decay Topic Model with each topic's `half_life` learned from how its posts follow each other."""
     with numpyro.plate("topic", num_topics):
         half_life = numpyro.sample("half_life", dist.LogNormal(math.log(0.03), 2.0))
@@ -68,7 +69,7 @@ def learned_decay(corpus: Corpus, num_topics: int) -> Array:
 
 def seeded(
     corpus: Corpus, num_topics: int, *, seeds: Mapping[str, Sequence[str]], strength: float = 1.0
-) -> Array:
+) -> Int[Array, " phrase"]:
     """GDTM in which the first topics are the named aspects of `seeds`, in their order.
 
     A seed word starts in its topic with `strength` times the count that it has in the whole corpus.

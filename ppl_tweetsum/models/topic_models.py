@@ -14,6 +14,7 @@ import numpyro
 import numpyro.distributions as dist
 from jax import Array
 from jax.typing import ArrayLike
+from jaxtyping import Float, Int
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError
@@ -28,12 +29,16 @@ TAU = 0.1
 TIME_WEIGHT = 0.5
 
 
-def lda(corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA) -> Array:
+def lda(
+    corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA
+) -> Int[Array, " phrase"]:
     """Latent Dirichlet allocation: every word has its own topic, whatever the corpus's unit."""
     return _topics_and_words(corpus.recut("word"), num_topics, alpha, beta)
 
 
-def np_lda(corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA) -> Array:
+def np_lda(
+    corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA
+) -> Int[Array, " phrase"]:
     """NP+LDA: LDA in which the words of a noun phrase share one topic."""
     phrased = corpus if corpus.unit == "noun_phrase" else corpus.recut("phrase")
     return _topics_and_words(phrased, num_topics, alpha, beta)
@@ -48,7 +53,7 @@ def dtm(
     background: float = BACKGROUND,
     half_life: ArrayLike = 0.03,
     inheritance: ArrayLike = INHERITANCE,
-) -> Array:
+) -> Int[Array, " phrase"]:
     """The Decay Topic Model: a post inherits the topics of earlier posts, which fade with age.
 
     Args:
@@ -74,7 +79,7 @@ def gdtm(
     inheritance: ArrayLike = INHERITANCE,
     time_weight: float = TIME_WEIGHT,
     time_per: Literal["post", "word"] = "post",
-) -> Array:
+) -> Int[Array, " phrase"]:
     """The Gaussian Decay Topic Model: DTM in which a topic has its time, and a short-lived one fades fast.
 
     It both conditions on the posts' times and observes them, so it simulates only given timestamps.
@@ -95,8 +100,8 @@ def gdtm(
     return assignment
 
 
-def topic_times(corpus: Corpus, num_topics: int) -> tuple[Array, Array]:
-    """When each topic peaks, and how long it lasts: no less than the timestamps can resolve."""
+def topic_times(corpus: Corpus, num_topics: int) -> tuple[Float[Array, " topic"], Float[Array, " topic"]]:
+    """Declare each topic's `peak` and `spread`. The spread is no less than the timestamps can resolve."""
     with numpyro.plate("topic", num_topics):
         peak = numpyro.sample("peak", dist.Normal(0.0, 0.5))
         spread = numpyro.sample("spread", dist.LogUniform(corpus.clock.resolution, 1.0))
@@ -105,7 +110,7 @@ def topic_times(corpus: Corpus, num_topics: int) -> tuple[Array, Array]:
 
 @contextmanager
 def once_per_post(corpus: Corpus, weight: float = 1.0) -> Iterator[None]:
-    """The phrase plate, scaled so that something observed of a post counts once however it is cut."""
+    """Enter the phrase plate, scaled so that something observed of a post counts once however it is cut."""
     with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=weight * corpus.share):
         yield
 
@@ -118,7 +123,7 @@ def _topics_and_words(
     background: float = 0.0,
     decay: ArrayLike | None = None,
     inheritance: ArrayLike = math.inf,
-) -> Array:
+) -> Int[Array, " phrase"]:
     counts = beta + background * corpus.num_words * corpus.word_frequency
     with numpyro.plate("topic", num_topics):
         topic_words = numpyro.sample("topic_words", dist.Dirichlet(counts))

@@ -113,6 +113,7 @@ def test_contract(name, engine):
         np.testing.assert_allclose(table.sum(1), 1, rtol=1e-5)
     assert (fit.post_topics.argmax(1) == planted_order(fit)[topics]).mean() > 0.95
     assert all(np.isfinite(draws).all() for draws in fit.samples.values())
+    assert all(np.ptp(fit.samples[site], axis=0).all() for site in fit.declared.structure.latents)
     assert fit.converged is (True if engine == "variational" else None)
 
 

@@ -26,7 +26,8 @@ PEAK, SPREAD = np.array([-0.1, 0.2]), np.array([0.3, 0.6])
 PRIORS = {"alpha": 0.5, "beta": 0.5, "background": 0}
 
 
-def distance_from_posterior(one_sweep, name, inheritance):
+def laws(one_sweep, name, inheritance):
+    """How often a sweep visits each assignment, the posterior, and the default sweep's law in theory."""
     corpus = corpus_of(["a b | a", "c", "b b | c"], [0, 1, 3], unit="phrase")
     if name == "dtm":
         decay, terms = np.full(2, math.log(2) / 0.3), np.zeros((5, 2))
@@ -49,10 +50,16 @@ def distance_from_posterior(one_sweep, name, inheritance):
 
     draws = layout.to_phrases(np.moveaxis(run(layout, jax.random.split(jax.random.key(0), 100_000)), 0, -1))
     seen = np.bincount(np.ravel_multi_index(draws, (2,) * 5), minlength=32) / draws.shape[1]
-    exact = equations.posterior(corpus, 0.5, np.full((2, 3), 0.5), decay, inheritance, terms)
-    distance = np.abs(seen - exact).sum() / 2
-    print(f"\n{one_sweep.__name__}, {name}, inheritance {inheritance}: total variation {distance:.3f}")
-    return distance
+    model = 0.5, np.full((2, 3), 0.5), decay, inheritance, terms
+    exact = equations.posterior(corpus, *model)
+    print(f"\n{one_sweep.__name__}, {name}, inheritance {inheritance}: {distance(seen, exact):.3f}")
+    lane = np.nonzero(layout.lanes.live.T)[0]
+    return seen, exact, equations.law_of_the_default_sweep(corpus, lane, *model)
+
+
+def distance(first, second):
+    """Total variation. Sampling noise alone gives about 0.008."""
+    return np.abs(first - second).sum() / 2
 
 
 CASES = [("dtm", 1.0), ("gdtm", 1.0), ("gdtm", math.inf)]
@@ -60,12 +67,15 @@ CASES = [("dtm", 1.0), ("gdtm", 1.0), ("gdtm", math.inf)]
 
 @pytest.mark.parametrize(("name", "inheritance"), CASES)
 def test_the_exact_sweep_samples_the_enumerated_posterior(name, inheritance):
-    assert distance_from_posterior(exact_sweep, name, inheritance) < 0.02
+    seen, exact, _ = laws(exact_sweep, name, inheritance)
+    assert distance(seen, exact) < 0.02
 
 
 @pytest.mark.parametrize(("name", "inheritance"), CASES)
-def test_the_same_check_tells_that_the_default_sweep_is_approximate(name, inheritance):
-    assert 0.02 < distance_from_posterior(sweep, name, inheritance) < 0.5
+def test_the_default_sweep_has_the_law_of_its_documented_approximation(name, inheritance):
+    seen, exact, approximate = laws(sweep, name, inheritance)
+    assert distance(seen, approximate) < 0.02
+    assert min(distance(approximate, exact), distance(approximate, 1 / 32)) > 0.1
 
 
 def test_the_hamiltonian_step_keeps_the_joint_distribution():

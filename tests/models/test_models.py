@@ -89,6 +89,11 @@ def test_models_run_under_predictive_and_cut_posts_their_own_way(tiny, model, nu
     assert draws["assignment"].shape == (20, num_phrases)
     assert ((draws["words"] >= 0).sum((1, 2)) == 7).all()
     assert len(np.unique(draws["words"], axis=0)) > 1
+    first_words = np.asarray(draws["topic_words"])[
+        np.arange(20), draws["assignment"][:, 0], draws["words"][:, 0, 0]
+    ]
+    # The prior is so sparse that a topic is nearly one word. A word drawn without regard to it has 1/3.
+    assert first_words.mean() > 0.65
 
 
 @pytest.mark.parametrize("options", [{"time_weight": 0}, {"time_per": "phrase"}])

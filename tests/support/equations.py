@@ -3,12 +3,14 @@
 import itertools
 import math
 from collections import Counter
+from functools import cache
 
 import numpy as np
 from scipy import stats
 from scipy.special import softmax
 
 
+@cache
 def phrase_times(corpus):
     return corpus.clock.read(corpus.documents["created_at"])[corpus.phrases.document]
 
@@ -54,16 +56,31 @@ def log_times(corpus, peak, spread, power):
     return power[:, None] * stats.norm.logpdf(phrase_times(corpus)[:, None], peak, spread)
 
 
-def conditional(corpus, assignment, phrase, alpha, beta, decay, inheritance, other_terms):
+def conditional(corpus, assignment, phrase, alpha, beta, decay, inheritance, other_terms, counted=None):
     """The paper's sampling equation, with the post's other phrases added to the topic weight."""
     document, topics = corpus.phrases.document, np.arange(len(beta))
     siblings = (document == document[phrase]) & (np.arange(len(document)) != phrase)
     weights = alpha + inherited(corpus, assignment, phrase, decay, inheritance)
     weights += np.bincount(assignment[siblings], minlength=len(beta))
+    counted = assignment if counted is None else counted
     words = [
-        log_words(corpus, np.where(np.arange(len(document)) == phrase, k, assignment), beta) for k in topics
+        log_words(corpus, np.where(np.arange(len(document)) == phrase, k, counted), beta) for k in topics
     ]
     return softmax(np.log(weights) + words + other_terms[phrase])
+
+
+def law_of_the_default_sweep(corpus, lane, alpha, beta, decay, inheritance, other_terms):
+    """The stationary probability of each of `every_assignment`, from the sweep's transition matrix.
+
+    A phrase sees the new topics of the earlier phrases of its `lane`, but only old ones in the word counts.
+    """
+    states, phrases = every_assignment(corpus, len(beta)), np.arange(corpus.num_phrases)
+    moves = np.ones((len(states), len(states)))
+    for (row, old), (column, new), phrase in itertools.product(enumerate(states), enumerate(states), phrases):
+        seen = np.where((lane == lane[phrase]) & (phrases < phrase), new, old)
+        chances = conditional(corpus, seen, phrase, alpha, beta, decay, inheritance, other_terms, counted=old)
+        moves[row, column] *= chances[new[phrase]]
+    return np.linalg.matrix_power(moves, 1000)[0]
 
 
 def every_assignment(corpus, num_topics):

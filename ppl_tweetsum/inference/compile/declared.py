@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jaxtyping import Float, Shaped
 from numpy.typing import NDArray
 
 from ppl_tweetsum.corpus import Corpus, Phrases
@@ -16,6 +17,7 @@ from ppl_tweetsum.inference.compile.program import Program, site_terms, stage_pr
 from ppl_tweetsum.inference.compile.staging import Staged, bucket
 from ppl_tweetsum.inference.compile.structure import Structure, read_structure
 from ppl_tweetsum.inference.compile.tracing import BoundModel, base_distribution, log_density
+from ppl_tweetsum.models.decay import AnyArray
 
 MOST_TOPICS = 2048
 _TRIALS = 3
@@ -26,16 +28,16 @@ class Declared:
     model: BoundModel
     structure: Structure
     program: Program
-    word_prior: NDArray[np.float64]
-    """[topic, word] the Dirichlet's concentration."""
+    word_prior: Float[np.ndarray, "topic word"]
+    """The Dirichlet's concentration."""
 
     @property
     def corpus(self) -> Corpus:
         return self.structure.corpus
 
-    def mean_topic_words(self, counts: np.ndarray) -> NDArray[np.float64]:
-        """The posterior mean of the [topic, word] probabilities, given [topic, word] counts."""
-        smoothed = counts + self.word_prior
+    def mean_topic_words(self, counts: Shaped[AnyArray, "topic word"]) -> Float[np.ndarray, "topic word"]:
+        """Return the posterior mean of the topics' word probabilities, given their counts."""
+        smoothed: Any = counts + self.word_prior
         return smoothed / smoothed.sum(1, keepdims=True)
 
 

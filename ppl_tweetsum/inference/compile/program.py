@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jaxtyping import Float
 from numpyro.distributions import biject_to
 
 from ppl_tweetsum.corpus import Corpus, Phrases
@@ -22,9 +23,9 @@ from ppl_tweetsum.inference.compile.tracing import (
     phrase_log_density,
     placeholder,
 )
-from ppl_tweetsum.models.decay import TopicPrior
+from ppl_tweetsum.models.decay import AnyArray, TopicPrior
 
-PhraseTerm = Callable[[Phrases, Array, Array], Any]
+PhraseTerm = Callable[[Phrases, AnyArray, Array], Any]
 """The log density of one phrase's sites but its words, given the phrase, its row and its topic."""
 
 
@@ -32,8 +33,8 @@ class Latents(NamedTuple):
     """Everything that follows from a position: a vector of all continuous latents, unconstrained."""
 
     values: Values
-    log_prior: Array
-    """Of all sites outside the phrase plate but the collapsed ones, with the Jacobian."""
+    log_prior: Float[Array, ""]
+    """The log density of all sites outside the phrase plate but the collapsed ones, with the Jacobian."""
     topic_prior: TopicPrior
     reported: Values
 
@@ -56,8 +57,8 @@ class Program:
             return lambda _phrase, row, topic: sum((site[topic, row] for site in table.values()), 0.0)
         return lambda phrase, _row, topic: sum(self.terms(values, phrase, topic).values(), 0.0)
 
-    def every_topic(self, values: Values) -> Callable[[Phrases, Array], Array]:
-        """A function from a block of phrases and their rows to their [topic, phrase] terms."""
+    def every_topic(self, values: Values) -> Callable[[Phrases, AnyArray], Array]:
+        """Return a function from a block of phrases and their rows to their [topic, phrase] terms."""
         by_phrase = jax.vmap(self.phrase_term(values), (0, 0, None))
         return lambda block, rows: jax.vmap(by_phrase, (None, None, 0))(
             block, rows, jnp.arange(self.num_topics)
@@ -66,8 +67,8 @@ class Program:
 
 def site_terms(
     model: BoundModel, structure: Structure, corpus: Corpus, values: Values, assignment: Array
-) -> dict[str, Array]:
-    """[phrase] log densities of the phrase plate's sites, but for the words."""
+) -> dict[str, Float[Array, " phrase"]]:
+    """Return the log densities of the phrase plate's sites, but for the words."""
     trace = model.run_at(corpus, values, assignment)
     return {name: phrase_log_density(trace[name], corpus.num_phrases) for name in structure.phrase_sites}
 

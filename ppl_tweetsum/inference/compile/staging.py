@@ -1,4 +1,4 @@
-"""What lets one compiled program serve many corpora: rounded sizes, and functions compared by content."""
+"""Rounded sizes, and functions compared by content, let one compiled program serve many corpora."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,13 +11,13 @@ SMALLEST = 4096
 
 
 def bucket(size: int, smallest: int = SMALLEST) -> int:
-    """`size` rounded up: to a power of two while padding is cheap, then to a sixteenth of one."""
+    """Round `size` up: to a power of two while padding is cheap, then to a sixteenth of one."""
     power = 1 << (max(size, smallest) - 1).bit_length()
     return power if power <= 4 * smallest else -(-size * 16 // power) * power // 16
 
 
 def reproducible_jit(function: Callable[..., Any], *static: str) -> Callable[..., Any]:
-    """`jax.jit`, with a GPU held to full float32 products and to one order of adding floats."""
+    """Compile like `jax.jit`, but hold a GPU to full float32 products and to one order of adding floats."""
     precise = jax.default_matmul_precision("highest")(function)
     return jax.jit(precise, static_argnames=static, compiler_options={"xla_gpu_deterministic_ops": True})
 

@@ -8,7 +8,9 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax import Array
 from jax.interpreters.partial_eval import dce_jaxpr
+from jaxtyping import PyTree
 from numpyro.distributions import Dirichlet
 
 from ppl_tweetsum.corpus import Corpus
@@ -38,7 +40,7 @@ class Structure:
     """The corpus as the model cuts it."""
     topic_words: str
     assignment: str
-    latents: dict[str, Any]
+    latents: dict[str, jax.ShapeDtypeStruct]
     """The continuous latent sites, with the shape and type of their values."""
     unconstrained: dict[str, tuple[int, ...]]
     """Their shapes in unconstrained space."""
@@ -70,7 +72,7 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
     latents = {name: site for name, site in others.items() if site["latent"]}
     _refuse_unfittable_latents(latents)
 
-    def outputs(words: Any, topics: Any, values: Values) -> tuple[Any, ...]:
+    def outputs(words: Array, topics: Array, values: Values) -> tuple[Any, ...]:
         run = model.run_at(corpus, {**values, topic_words: words}, topics)
         sites = {name: log_density(run[name]) for name in others}
         sites |= {name: run[name]["value"] for name in derived}
@@ -122,8 +124,8 @@ def _abstract_trace(model: BoundModel, corpus: Corpus) -> Trace:
     return traces[0]
 
 
-def _provenance(function: Callable[..., Any], **arguments: Any) -> Any:
-    """For each array that `function` returns, the names of the arguments that it is computed from.
+def _provenance(function: Callable[..., Any], **arguments: PyTree) -> PyTree:
+    """Name, for each array that `function` returns, the arguments that it is computed from.
 
     NumPyro 0.21 has this as `eval_provenance`, which fails under JAX 0.12.
     """
@@ -161,7 +163,7 @@ def _refuse_unfittable_latents(latents: Trace) -> None:
 
 
 def _core_sites(trace: Trace, corpus: Corpus, num_topics: int) -> tuple[str, str, str]:
-    """The names of the topics' words, of the assignment and of the observed words."""
+    """Return the site names of the topics' words, of the assignment and of the observed words."""
     assignment, words = _only_site(trace, DecayingTopics), _only_site(trace, PhraseWords)
     topics = assignment["fn"]
     if not assignment["latent"] or topics.corpus is not corpus or topics.prior.alpha.shape != (num_topics,):

@@ -7,8 +7,9 @@ from typing import Any
 import jax.numpy as jnp
 import numpyro
 from jax import Array
+from jaxtyping import Float
 from numpyro import handlers
-from numpyro.distributions import ExpandedDistribution, Independent, biject_to
+from numpyro.distributions import Distribution, ExpandedDistribution, Independent, biject_to
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.models import DecayingTopics
@@ -31,7 +32,7 @@ class BoundModel:
         return self.function(corpus, self.num_topics, **self.options)
 
     def run(self, corpus: Corpus, fill: Callable[[Site], Any]) -> Trace:
-        """The trace in which each latent site has the value `fill(site)`, and is marked `latent`."""
+        """Trace the model, giving each latent site the value `fill(site)` and marking it `latent`."""
 
         def fill_latent(site: dict[str, Any]) -> Any:
             site["latent"] = site["type"] == "sample" and site["value"] is None
@@ -45,7 +46,7 @@ class BoundModel:
             return handlers.trace(handlers.substitute(self, substitute_fn=fill_latent)).get_trace(corpus)
 
     def run_at(self, corpus: Corpus, values: Values, assignment: Array | None = None) -> Trace:
-        """The trace at the given values, with placeholders for the latent sites that have none."""
+        """Trace the model at the given values, with placeholders for the latent sites that have none."""
 
         def fill(site: Site) -> Array:
             if assignment is not None and isinstance(site["fn"], DecayingTopics):
@@ -56,7 +57,7 @@ class BoundModel:
 
 
 def placeholder(site: Site) -> Array:
-    """A value of the right shape and type, for a site on which the result does not depend."""
+    """Return a value of the right shape and type, for a site on which the result does not depend."""
     return jnp.zeros(site_shape(site), int if site["fn"].support.is_discrete else float)
 
 
@@ -68,8 +69,8 @@ def unconstrained_shape(site: Site) -> tuple[int, ...]:
     return biject_to(site["fn"].support).inverse_shape(site_shape(site))
 
 
-def base_distribution(site: Site) -> Any:
-    """The site's distribution without the wrappers that plates and `to_event` put around it."""
+def base_distribution(site: Site) -> Distribution:
+    """Return the site's distribution without the wrappers that plates and `to_event` put around it."""
     distribution = site["fn"]
     while isinstance(distribution, ExpandedDistribution | Independent):
         distribution = distribution.base_dist
@@ -86,7 +87,7 @@ def log_density(site: Site) -> Array:
     return density if site["scale"] is None else site["scale"] * density
 
 
-def phrase_log_density(site: Site, num_phrases: int) -> Array:
-    """[phrase] the log density of a site in the phrase plate, summed over its other plates."""
+def phrase_log_density(site: Site, num_phrases: int) -> Float[Array, " phrase"]:
+    """Return the log density of a site in the phrase plate, summed over its other plates."""
     by_phrase = jnp.moveaxis(log_density(site), plate_dim(site, PHRASE_PLATE) or -1, 0)
     return jnp.broadcast_to(by_phrase.reshape(len(by_phrase), -1).sum(1), num_phrases)

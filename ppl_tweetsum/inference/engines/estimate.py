@@ -3,6 +3,7 @@
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from jaxtyping import Float, Int, Shaped
 from scipy.special import gammaln
 
 from ppl_tweetsum.errors import InputError
@@ -10,26 +11,28 @@ from ppl_tweetsum.inference.compile.declared import Declared
 
 
 class Estimate(NamedTuple):
-    phrase_topics: np.ndarray
-    """[phrase, topic] probabilities."""
-    topic_words: np.ndarray
-    """[topic, word] posterior means."""
-    chains: dict[str, np.ndarray]
-    """[chain, draw, ...] for each continuous or deterministic site."""
-    log_joint: np.ndarray
-    """[chain, draw] for Gibbs; [1, check] of the surrogate objective for variational inference."""
+    phrase_topics: Float[np.ndarray, "phrase topic"]
+    """Each phrase's probability of each topic."""
+    topic_words: Float[np.ndarray, "topic word"]
+    """The posterior means of the topics' word probabilities."""
+    chains: dict[str, Float[np.ndarray, "chain draw ..."]]
+    """The draws of each continuous or deterministic site."""
+    log_joint: Float[np.ndarray, "chain draw"]
+    """The collapsed log joint. A variational fit has one row, with its objective at each check."""
     converged: bool | None
     """None where the engine cannot tell by itself."""
 
 
 class Inference(Protocol):
-    def run(self, declared: Declared, seed: int, start: np.ndarray | None = None) -> Estimate:
-        """Fit the model, from the [phrase] assignment `start` if one is given."""
+    def run(self, declared: Declared, seed: int, start: Int[np.ndarray, " phrase"] | None = None) -> Estimate:
+        """Fit the model, from the assignment `start` if one is given."""
         ...
 
 
-def words_log_density(word_prior: np.ndarray, counts: np.ndarray) -> float:
-    """log P(words | assignment) from [topic, word] counts, with the topics' words integrated out.
+def words_log_density(
+    word_prior: Float[np.ndarray, "topic word"], counts: Shaped[np.ndarray, "topic word"]
+) -> float:
+    """Return log P(words | assignment), with the topics' words integrated out.
 
     In float64 on the host: float32 loses the differences between log-gammas.
     """

@@ -62,7 +62,7 @@ class CollapsedGibbs:
                     advance(1)
         return average.estimate(self.num_chains)
 
-    def lay_out(self, declared: Declared, devices: Sequence[Any]) -> Layout:
+    def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
         return lay_out(declared, devices[:1], smallest=1) if self.exact else lay_out(declared, devices)
 
@@ -71,7 +71,7 @@ class CollapsedGibbs:
         return {"num_sweeps": self.sweeps_per_draw, "exact": self.exact}
 
 
-def sharing_devices(declared: Declared) -> Sequence[Any]:
+def sharing_devices(declared: Declared) -> Sequence[jax.Device]:
     """The devices of all processes, or as many of this process's as the corpus keeps busy."""
     devices = runtime.devices()
     if jax.process_count() > 1:
@@ -91,7 +91,9 @@ class _Average:
     def add(self, assignment: np.ndarray, draw: chain.Draw) -> None:
         declared, name = self.declared, self.declared.structure.topic_words
         counts = np.ascontiguousarray(draw.counts[: declared.corpus.num_words].T)
-        order, sites = self.aligner.add({**draw.sites, name: declared.mean_topic_words(counts)})
+        order, sites = self.aligner.add(
+            {**jax.device_get(draw.sites), name: declared.mean_topic_words(counts)}
+        )
         del sites[name]
         self.sites.append(sites)
         self.tallies[np.arange(len(assignment)), np.argsort(order)[assignment]] += 1

@@ -15,6 +15,7 @@ import numpyro
 import numpyro.distributions as dist
 import optax
 from jax import Array, lax
+from jaxtyping import Float
 from numpyro.infer import SVI, Trace_ELBO
 from numpyro.infer.autoguide import AutoNormal
 from scipy.special import entr
@@ -107,12 +108,12 @@ class _State(NamedTuple):
 
 
 class _Report(NamedTuple):
-    counts: Any
-    elbo: Any
-    topics_moved: Any
-    guide_moved: Any
+    counts: Float[Array, "word topic"]
+    elbo: Float[Array, ""]
+    topics_moved: Float[Array, ""]
+    guide_moved: Float[Array, ""]
     """The furthest that a latent moved, in standard deviations of the guide."""
-    sites: Any
+    sites: dict[str, Array]
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,14 +8,16 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.sharding import PartitionSpec as P
+from jaxtyping import Float, Int, UInt
 
 from ppl_tweetsum.inference.compile.program import Program
 from ppl_tweetsum.inference.compile.staging import reproducible_jit
+from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.kernels.continuous import Continuous, hamiltonian_step, settle
 from ppl_tweetsum.inference.kernels.exact import exact_sweep
 from ppl_tweetsum.inference.kernels.layout import BY_LANE, Layout
 from ppl_tweetsum.inference.kernels.sweep import sweep
-from ppl_tweetsum.inference.kernels.word_terms import count_words
+from ppl_tweetsum.inference.kernels.word_terms import Assignment, count_words
 
 FIRST_NEWTON_STEPS = 20
 LATER_NEWTON_STEPS = 2
@@ -24,31 +26,28 @@ LATER_NEWTON_STEPS = 2
 class State(NamedTuple):
     """What the next step needs."""
 
-    assignment: Any
-    """[step, lane]"""
-    continuous: Any
-    rng_key: Any
-    """As raw key data."""
-    iteration: Any
+    assignment: Assignment
+    continuous: Continuous
+    rng_key: UInt[Array, " 2"]
+    iteration: Int[Array, ""]
 
 
 class Draw(NamedTuple):
     """What a step reports."""
 
-    sites: Any
-    counts: Any
-    """[word, topic], padded."""
-    log_density: Any
+    sites: Values
+    counts: Int[Array, "padded_word topic"]
+    log_density: Float[Array, ""]
     """The log joint, less the words' part."""
 
 
-STATE_SPEC = State(BY_LANE, P(), P(), P())
+STATE_SPEC = State._make([BY_LANE, P(), P(), P()])
 
 
 def initial_state(program: Program, assignment: Any, rng_key: Any) -> State:
     size = program.num_latents
-    continuous = Continuous(np.zeros(size, np.float32), np.eye(size, dtype=np.float32))
-    return State(assignment, continuous, rng_key, np.zeros((), np.int32))
+    continuous = Continuous._make([np.zeros(size, np.float32), np.eye(size, dtype=np.float32)])
+    return State._make([assignment, continuous, rng_key, np.zeros((), np.int32)])
 
 
 def placed_state(

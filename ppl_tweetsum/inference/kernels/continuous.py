@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+from jaxtyping import Float
 
 from ppl_tweetsum.inference.compile.program import Program
 from ppl_tweetsum.inference.kernels.density import evaluate, sample_curvature
@@ -21,9 +22,9 @@ change as topics grow and shrink, thus get many short leaps, and large ones get 
 
 
 class Continuous(NamedTuple):
-    position: Any
-    scale: Any
-    """[latent, latent] a square root of the inverse curvature."""
+    position: Float[Array, " latent"]
+    scale: Float[Array, "latent latent"]
+    """A square root of the inverse curvature."""
 
 
 def hamiltonian_step(

@@ -8,24 +8,29 @@ denominators Σx. Two auxiliary variables cut those ties:
 2. 1/Σx = ∫ exp(-u Σx) du. Given u, the later denominators are a factor exp(-length × cost[k]).
 """
 
-from typing import Any
-
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Bool, Float, Int, PyTree
 
 from ppl_tweetsum.corpus.phrases import NO_WORD
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.kernels.layout import Lanes, Layout
 from ppl_tweetsum.inference.kernels.tiles import Lexicon
 from ppl_tweetsum.inference.kernels.topic_terms import later_in_post
+from ppl_tweetsum.inference.kernels.word_terms import Assignment
 from ppl_tweetsum.models.decay import Memory, TopicPrior, arrive, inherited_share, record, walk
 from ppl_tweetsum.models.distributions import draw_category
 
 
 def exact_sweep(
-    program: Program, layout: Layout, latents: Latents, rng_key: Array, assignment: Array, counts: Array
-) -> tuple[Array, Array]:
+    program: Program,
+    layout: Layout,
+    latents: Latents,
+    rng_key: Array,
+    assignment: Assignment,
+    counts: Int[Array, "word topic"],
+) -> tuple[Assignment, Int[Array, "word topic"]]:
     """Resample the topics one by one. Takes and returns what `sweep` does, on a single device."""
     in_order, topics = jax.tree.map(
         lambda x: lax.collapse(x.swapaxes(0, 1), 0, 2), (layout.lanes, assignment)
@@ -37,7 +42,7 @@ def exact_sweep(
     fixed_terms = program.every_topic(latents.values)(in_order.phrases, in_order.rows).T
     fixed_terms -= in_order.steps.length[:, None] * cost
 
-    def visit(carry: tuple[Memory, Array, Array], phrase: tuple[Any, ...]) -> tuple[Any, Array]:
+    def visit(carry: tuple[Memory, Array, Array], phrase: PyTree) -> tuple[PyTree, Array]:
         (memory, counts, sizes), (here, old, later, terms, keep, uniform) = carry, phrase
         words, present = lexicon.numbers[here.phrases.words], (here.phrases.words != NO_WORD) & here.live
         length = present.sum()
@@ -63,10 +68,10 @@ def _live_word_terms(lexicon: Lexicon, counts: Array, sizes: Array, words: Array
 
 
 def _summarize_future(
-    rng_key: Array, prior: TopicPrior, phrases: Lanes, chosen: Array
-) -> tuple[Array, Array]:
-    """Draw the auxiliary variables: [phrase] whether it has an heir, and [phrase, topic] the cost."""
-    if prior.decay is None:
+    rng_key: Array, prior: TopicPrior, phrases: Lanes, chosen: Float[Array, "phrase topic"]
+) -> tuple[Bool[Array, " phrase"], Float[Array, "phrase topic"]]:
+    """Draw the auxiliary variables: whether each phrase has an heir, and its cost."""
+    if (decay := prior.decay) is None:
         return jnp.zeros(len(chosen), bool), jnp.zeros_like(chosen)
     heir_key, u_key, parent_key = jax.random.split(rng_key, 3)
     steps, live = phrases.steps, phrases.live
@@ -84,14 +89,14 @@ def _summarize_future(
     # An heir that has chosen no later phrase chooses this one by its share of the mass up to here.
     chance = jnp.where(live, steps.length / (own(memory.topic_mass) + steps.length), 0)
 
-    def visit(carry: tuple[Array, Array], phrase: tuple[Any, ...]) -> tuple[Any, tuple[Array, Array]]:
+    def visit(carry: tuple[Array, Array], phrase: PyTree) -> tuple[PyTree, tuple[Array, Array]]:
         # Each is [2, topic]: the heirs still without a parent, and the cost.
         (later_posts, this_post), (step, topic, added, chance, key) = carry, phrase
         waiting, cost = later_posts
         adopted = jax.random.binomial(key, (waiting * topic).sum(), chance)
         this_post += added
         later_posts = jnp.stack([waiting - adopted * topic, cost]) + this_post * step.opens
-        later_posts = later_posts.at[1].multiply(jnp.exp(-prior.decay * step.gap))
+        later_posts = later_posts.at[1].multiply(jnp.exp(-decay * step.gap))
         return (later_posts, this_post * ~step.opens), (adopted > 0, cost)
 
     added = jnp.stack([is_heir[:, None] * chosen, u[:, None] * share], axis=1)

@@ -10,31 +10,34 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxtyping import Bool, Float, Int, PyTree, Shaped
 
 from ppl_tweetsum.corpus import Phrases
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket
 from ppl_tweetsum.inference.kernels.tiles import Lexicon, Tiles, tile_words
-from ppl_tweetsum.models.decay import Step
+from ppl_tweetsum.models.decay import AnyArray, Step
 
 BY_LANE = P(None, "lane")
 
 
 class Lanes(NamedTuple):
-    """[step, lane] arrays. An empty slot has a copy of some phrase, and steps that change nothing."""
+    """The phrases by step and lane. An empty slot copies some phrase, and its step changes nothing."""
 
     phrases: Phrases
-    rows: Any
+    rows: Int[AnyArray, "step lane"]
     """Each slot's row in the corpus."""
-    live: Any
+    live: Bool[AnyArray, "step lane"]
+    """Whether the slot holds a phrase of its own."""
     steps: Step
-    time_to_end: Any
-    """From the phrase to the last one of its lane."""
+    time_to_end: Float[AnyArray, "step lane"]
+    """The time from the phrase to the last one of its lane."""
 
 
 @jax.tree_util.register_dataclass
@@ -47,19 +50,25 @@ class Layout:
     """Whether every post is one phrase."""
     mesh: Mesh | None = field(metadata={"static": True})
 
-    def total(self, partial_sum: Any) -> Any:
-        """The sum of every device's value."""
+    def total(self, partial_sum: PyTree) -> PyTree:
+        """Add up every device's value."""
         return partial_sum if self.mesh is None else lax.psum(partial_sum, "lane")
 
     def device_index(self) -> Array | int:
         return 0 if self.mesh is None else lax.axis_index("lane")
 
-    def all_lanes(self, ours: Array) -> Array:
-        """Every device's lanes, joined along the last axis."""
-        return ours if self.mesh is None else lax.all_gather(ours, "lane", axis=ours.ndim - 1, tiled=True)
+    def all_lanes(self, ours: AnyArray) -> Array:
+        """Join every device's lanes along the last axis."""
+        return (
+            jnp.asarray(ours)
+            if self.mesh is None
+            else lax.all_gather(ours, "lane", axis=ours.ndim - 1, tiled=True)
+        )
 
-    def on_each_device(self, function: Callable[..., Any], in_spec: Any, out_spec: Any) -> Callable[..., Any]:
-        """`function(layout, argument)` as a function of the argument, run by each device on its lanes."""
+    def on_each_device(
+        self, function: Callable[..., Any], in_spec: PyTree, out_spec: PyTree
+    ) -> Callable[..., Any]:
+        """Make `function(layout, argument)` a function of the argument, which each device runs."""
         if self.mesh is not None:
             specs = (self._specs(), in_spec)
             function = jax.shard_map(
@@ -67,13 +76,13 @@ class Layout:
             )
         return lambda argument: function(self, argument)
 
-    def place(self, arrays: Any, specs: Any) -> Any:
-        """Host arrays moved to the devices. `specs` is a prefix of their tree."""
+    def place(self, arrays: PyTree, specs: PyTree) -> PyTree:
+        """Move host arrays to the devices. `specs` is a prefix of their tree."""
         if self.mesh is None:
             return jax.device_put(arrays)
         mesh = self.mesh
 
-        def place_all(spec: P, tree: Any) -> Any:
+        def place_all(spec: P, tree: PyTree) -> PyTree:
             sharding = NamedSharding(mesh, spec)
             return jax.tree.map(
                 lambda x: jax.make_array_from_callback(x.shape, sharding, x.__getitem__), tree
@@ -84,27 +93,25 @@ class Layout:
     def placed(self) -> "Layout":
         return self.place(self, self._specs())
 
-    def fetch(self, by_slot: Array) -> np.ndarray:
-        """A [step, lane] array moved to the host, from the devices of every process."""
+    def fetch(self, by_slot: Shaped[Array, "step lane"]) -> Shaped[np.ndarray, "step lane"]:
+        """Move an array to the host, from the devices of every process."""
         if by_slot.is_fully_addressable:
             return np.asarray(by_slot)
         return multihost_utils.process_allgather(by_slot, tiled=True)
 
-    def to_slots(self, by_phrase: np.ndarray) -> np.ndarray:
-        """[phrase, ...] to [step, lane, ...], on the host."""
+    def to_slots(self, by_phrase: Shaped[np.ndarray, "phrase ..."]) -> Shaped[np.ndarray, "step lane ..."]:
         return by_phrase[self.lanes.rows]
 
-    def to_phrases(self, by_slot: np.ndarray) -> np.ndarray:
-        """[step, lane, ...] to [phrase, ...], on the host."""
+    def to_phrases(self, by_slot: Shaped[np.ndarray, "step lane ..."]) -> Shaped[np.ndarray, "phrase ..."]:
         return np.swapaxes(by_slot, 0, 1)[self.lanes.live.T]
 
-    def _specs(self) -> Any:
+    def _specs(self) -> PyTree:
         specs: dict[str, Any] = {"lanes": BY_LANE, "tiles": BY_LANE, "lexicon": P()}
         return replace(self, **specs)
 
 
-def lay_out(declared: Declared, devices: Sequence[Any], smallest: int = SMALLEST) -> Layout:
-    """The layout as host arrays, with at least `smallest` slots. The devices will share it evenly."""
+def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = SMALLEST) -> Layout:
+    """Lay the corpus out in host arrays of at least `smallest` slots. The devices will share it evenly."""
     phrases = declared.corpus.phrases
     count = len(phrases.time)
     size = bucket(count, smallest)

@@ -4,12 +4,14 @@ Each device sorts its slots by phrase length and cuts them into tiles as wide as
 as many rows as its longest phrase needs, and a row holds up to four words of each phrase.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Float, Int
 
 from ppl_tweetsum.corpus.phrases import LONGEST, NO_WORD
 from ppl_tweetsum.inference.compile.staging import bucket
+from ppl_tweetsum.models.decay import AnyArray
 
 LONGEST_PHRASE = max(LONGEST.values())
 PLACES_IN_ROW = 4
@@ -19,40 +21,42 @@ EMPTY_WORDS = 16
 
 
 class Tiles(NamedTuple):
-    slot: Any
-    """[tile, lane] which of the device's slots, flattened, stands here."""
-    position: Any
-    """[step, lane] the inverse: where each slot stands among the device's tiles, flattened."""
-    length: Any
-    """[tile, lane]"""
-    entries: Any
-    """[row × place, lane] The words, as entries of the lexicon."""
+    slot: Int[AnyArray, "tile lane"]
+    """Which of the device's slots, flattened, stands here."""
+    position: Int[AnyArray, "step lane"]
+    """The inverse of `slot`: where each slot stands among the device's tiles, flattened."""
+    length: Int[AnyArray, "tile lane"]
+    entries: Int[AnyArray, "row_and_place lane"]
+    """The words, as entries of the lexicon."""
 
 
 class Lexicon(NamedTuple):
-    """What all devices share.
+    """The lexicon is the table of words that all devices share.
 
     A word's collapsed probability depends on its copies in the same phrase. So the entries are the words
     themselves, followed by one for each (word, copies before it, copies in all) that some phrase needs.
     """
 
-    numbers: Any
+    numbers: Int[AnyArray, " word"]
     """For each word of the vocabulary, its number here and in the engines' counts."""
-    word: Any
-    copies_before: Any
-    copies: Any
-    prior: Any
-    """[word, topic], or [word, 1] if topics agree. Empty words have 1, whose logarithm adds nothing."""
-    prior_total: Any
-    """[topic]"""
-    row_tile: Any
-    row_place: Any
+    word: Int[AnyArray, " entry"]
+    copies_before: Float[AnyArray, " entry"]
+    copies: Float[AnyArray, " entry"]
+    prior: Float[AnyArray, "word #topic"]
+    """It has one column if the topics agree. Empty words have 1, whose logarithm adds nothing."""
+    prior_total: Float[AnyArray, " topic"]
+    row_tile: Int[AnyArray, " row"]
+    row_place: Float[AnyArray, " row"]
 
 
 def tile_words(
-    words: np.ndarray, length: np.ndarray, prior: np.ndarray, num_devices: int, smallest: int
+    words: Int[np.ndarray, "step lane place"],
+    length: Int[np.ndarray, "step lane"],
+    prior: Float[np.ndarray, "topic word"],
+    num_devices: int,
+    smallest: int,
 ) -> tuple[Tiles, Lexicon]:
-    """Tile [step, lane, place] `words` of [step, lane] `length`, for a [topic, word] `prior`."""
+    """Sort the phrases into tiles, and number their words and repeats of words."""
     _, num_lanes, widest = words.shape
     width = num_lanes // num_devices
 
@@ -106,7 +110,7 @@ def tile_words(
 
 
 def _in_order_of_use(entries: np.ndarray, num_devices: int, count: int, padded: int) -> np.ndarray:
-    """New numbers for `count` words: the common keep theirs, and the rest go in the order they are met.
+    """Renumber `count` words: the common keep theirs, and the rest go in the order they are met.
 
     Common words stay in the processor's cache, and the others are then read from memory in order.
     """
@@ -119,8 +123,10 @@ def _in_order_of_use(entries: np.ndarray, num_devices: int, count: int, padded: 
     return numbers
 
 
-def _number_repeats(words: np.ndarray, num_words: int) -> tuple[np.ndarray, np.ndarray]:
-    """[phrase, place] entries, and the [3, entry] word, copies before and copies of those for repeats."""
+def _number_repeats(
+    words: Int[np.ndarray, "phrase place"], num_words: int
+) -> tuple[Int[np.ndarray, "phrase place"], Int[np.ndarray, "3 entry"]]:
+    """Return the words as entries, and the word, copies before and copies of each entry for a repeat."""
     ordered = np.sort(words, axis=1)
     affected = np.flatnonzero(((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NO_WORD)).any(axis=1))
     same = words[affected, :, None] == words[affected, None, :]

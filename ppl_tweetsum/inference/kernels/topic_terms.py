@@ -1,19 +1,21 @@
 """The topic prior's part in a phrase's conditional, for all lanes at once.
 
-`chosen` is [step, topic, lane]: one-hot (as booleans), or probabilities. Lanes come last so that
+`chosen` is one-hot (as booleans), or probabilities. Lanes come last so that
 arithmetic is vectorised.
 """
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Bool, Float, Int, PyTree, Shaped
 
 from ppl_tweetsum.inference.kernels.layout import Layout
-from ppl_tweetsum.models.decay import Memory, TopicPrior, walk
+from ppl_tweetsum.models.decay import AnyArray, Memory, TopicPrior, walk
+
+ByTopic = Shaped[Array, "step topic lane"]
 
 
-def one_hot(assignment: Array, num_topics: int) -> Array:
-    """[..., lane] topics as [..., topic, lane] indicators."""
+def one_hot(assignment: Int[Array, "*step lane"], num_topics: int) -> Bool[Array, "*step topic lane"]:
     return assignment[..., None, :] == jnp.arange(num_topics)[:, None]
 
 
@@ -21,14 +23,14 @@ def across_lanes(prior: TopicPrior) -> TopicPrior:
     return jax.tree.map(lambda by_topic: by_topic[:, None], prior)
 
 
-def lane_starts(layout: Layout, prior: TopicPrior, chosen: Array) -> Memory:
-    """What each lane remembers of all the lanes before it."""
+def lane_starts(layout: Layout, prior: TopicPrior, chosen: ByTopic) -> Memory:
+    """Return what each lane remembers of all the lanes before it."""
     empty = Memory.empty(chosen[0])
     if prior.decay is None:
         return empty
     lanes, decay = layout.lanes, prior.decay[:, None]
 
-    def add_step(masses: tuple[Array, Array], step: tuple[Array, ...]) -> tuple[tuple[Array, Array], None]:
+    def add_step(masses: tuple[Array, Array], step: PyTree) -> tuple[tuple[Array, Array], None]:
         length, time_to_end, topics = step
         surviving = length * jnp.exp(-decay * time_to_end)
         return (masses[0] + surviving * topics, masses[1] + surviving), None
@@ -52,20 +54,20 @@ def lane_starts(layout: Layout, prior: TopicPrior, chosen: Array) -> Memory:
     return Memory(ours[0], ours[1], empty.weights)
 
 
-def topic_weights(layout: Layout, prior: TopicPrior, chosen: Array) -> Array:
-    """[step, topic, lane] each phrase's weights x, given the phrases before it."""
+def topic_weights(layout: Layout, prior: TopicPrior, chosen: ByTopic) -> ByTopic:
+    """Return each phrase's weights x, given the phrases before it."""
     return walk(across_lanes(prior), layout.lanes.steps, chosen, lane_starts(layout, prior, chosen)).weights
 
 
-def later_in_post(opens: Array, chosen: Array) -> Array:
-    """For each phrase, how many later phrases of its post have each topic."""
+def later_in_post(opens: Bool[AnyArray, "step *lane"], chosen: ByTopic) -> ByTopic:
+    """Count, for each phrase, the later phrases of its post that have each topic."""
 
-    def visit(later: Array, phrase: tuple[Array, Array]) -> tuple[Array, Array]:
+    def visit(later: Array, phrase: PyTree) -> tuple[Array, Array]:
         return jnp.where(phrase[0], 0, later + phrase[1]), later
 
     return lax.scan(visit, jnp.zeros(chosen.shape[1:]), (opens, chosen), reverse=True)[1]
 
 
-def assignment_log_density(layout: Layout, weights: Array, chosen: Array) -> Array:
-    """[step, lane] the expected log probability of each phrase's topic, given the phrases before it."""
+def assignment_log_density(layout: Layout, weights: ByTopic, chosen: ByTopic) -> Float[Array, "step lane"]:
+    """Return the expected log probability of each phrase's topic, given the phrases before it."""
     return ((chosen * jnp.log(weights)).sum(1) - jnp.log(weights.sum(1))) * layout.lanes.live

@@ -9,13 +9,19 @@ Counts are [word, topic], so that a word's row is one read, with words numbered 
 
 import jax.numpy as jnp
 from jax import Array, lax
+from jaxtyping import Float, Int, Shaped
 
 from ppl_tweetsum.inference.kernels.layout import Layout
 from ppl_tweetsum.inference.kernels.tiles import EMPTY_WORDS, LONGEST_PHRASE
+from ppl_tweetsum.models.decay import AnyArray
+
+Assignment = Int[Array, "step lane"]
+Responsibilities = Float[Array, "step lane topic"]
+"""Each phrase's probability of each topic."""
 
 
-def count_words(layout: Layout, assignment: Array) -> Array:
-    """The counts under a [step, lane] assignment. They are integers: float32 stops counting at 2²⁴."""
+def count_words(layout: Layout, assignment: Assignment) -> Int[Array, "word topic"]:
+    """Count each topic's words, in integers: float32 stops counting at 2²⁴."""
     shape = len(layout.lexicon.word), len(layout.lexicon.prior_total)
     cells = jnp.zeros(shape, jnp.int32).ravel().at[_own_cells(layout, assignment)]
     return _by_word(
@@ -23,8 +29,10 @@ def count_words(layout: Layout, assignment: Array) -> Array:
     )
 
 
-def word_terms(layout: Layout, counts: Array, assignment: Array) -> Array:
-    """[step, lane, topic] log terms, where `counts` include each phrase under its `assignment`."""
+def word_terms(
+    layout: Layout, counts: Int[Array, "word topic"], assignment: Assignment
+) -> Float[Array, "step lane topic"]:
+    """Return the log terms, where `counts` include each phrase under its `assignment`."""
     lexicon, length, num_topics = layout.lexicon, layout.tiles.length, counts.shape[1]
 
     # Logarithms are taken once for each entry of the lexicon, not for each word of the corpus.
@@ -38,8 +46,8 @@ def word_terms(layout: Layout, counts: Array, assignment: Array) -> Array:
     removed = jnp.log(jnp.maximum(size - place - 1, 0) + lexicon.prior_total)
     over_other, over_own = (jnp.pad(-jnp.cumsum(x, axis=0), [(1, 0), (0, 0)]) for x in (added, removed))
 
-    def total(table: Array, start: Array, indices: Array) -> Array:
-        def add_row(sums: Array, row: tuple[Array, Array]) -> tuple[Array, None]:
+    def total(table: Array, start: Array, indices: AnyArray) -> Array:
+        def add_row(sums: Array, row: tuple[AnyArray, AnyArray]) -> tuple[Array, None]:
             return _add_at(sums, row[0], sum(_rows(table, column) for column in row[1])), None
 
         return lax.scan(add_row, start, (lexicon.row_tile, indices))[0]
@@ -51,11 +59,11 @@ def word_terms(layout: Layout, counts: Array, assignment: Array) -> Array:
     return jnp.where(is_own, _untiled(layout, own)[..., None], _untiled(layout, other))
 
 
-def expected_counts(layout: Layout, responsibilities: Array) -> Array:
-    """The counts under [step, lane, topic] probabilities."""
+def expected_counts(layout: Layout, responsibilities: Responsibilities) -> Float[Array, "word topic"]:
+    """Count each topic's words, sharing each phrase among the topics by its probabilities."""
     tiled = _tiled(layout, responsibilities)
 
-    def add_row(counts: Array, row: tuple[Array, Array]) -> tuple[Array, None]:
+    def add_row(counts: Array, row: tuple[AnyArray, AnyArray]) -> tuple[Array, None]:
         tile, entries = row
         return counts.at[entries].add(tiled[tile], mode="promise_in_bounds"), None
 
@@ -63,15 +71,17 @@ def expected_counts(layout: Layout, responsibilities: Array) -> Array:
     return _by_word(layout, lax.scan(add_row, start, (layout.lexicon.row_tile, _entries(layout)))[0])
 
 
-def expected_word_terms(layout: Layout, counts: Array, responsibilities: Array) -> Array:
-    """`word_terms` at expected counts, which is the zero-order collapsed variational (CVB0) update."""
+def expected_word_terms(
+    layout: Layout, counts: Float[Array, "word topic"], responsibilities: Responsibilities
+) -> Float[Array, "step lane topic"]:
+    """Return `word_terms` at expected counts, which is the zero-order collapsed variational (CVB0) update."""
     lexicon, tiled, size = layout.lexicon, _tiled(layout, responsibilities), counts.sum(0)
 
-    def add_row(sums: Array, row: tuple[Array, ...]) -> tuple[Array, None]:
+    def add_row(sums: Array, row: tuple[AnyArray, ...]) -> tuple[Array, None]:
         tile, first_place, entries = row
         below = jnp.maximum(size - layout.tiles.length[tile][:, None] * tiled[tile], 0) + lexicon.prior_total
 
-        def terms(place: int, column: Array) -> Array:
+        def terms(place: int, column: AnyArray) -> Array:
             words = _rows(lexicon.word, column)
             copies, before = (_rows(x, column)[:, None] for x in (lexicon.copies, lexicon.copies_before))
             above = jnp.maximum(_rows(counts, words) - copies * tiled[tile], 0) + _rows(lexicon.prior, words)
@@ -84,29 +94,28 @@ def expected_word_terms(layout: Layout, counts: Array, responsibilities: Array) 
     return _untiled(layout, lax.scan(add_row, jnp.zeros_like(tiled), rows)[0])
 
 
-def _entries(layout: Layout) -> Array:
-    """[row, place, lane]"""
+def _entries(layout: Layout) -> Int[AnyArray, "row place lane"]:
     return layout.tiles.entries.reshape(len(layout.lexicon.row_tile), -1, layout.tiles.entries.shape[-1])
 
 
-def _own_cells(layout: Layout, assignment: Array) -> Array:
-    """[row, place, lane] each word's cell, under its phrase's topic, of a flattened [entry, topic] table."""
+def _own_cells(layout: Layout, assignment: Assignment) -> Int[AnyArray, "row place lane"]:
+    """Find each word's cell, under its phrase's topic, in a flattened [entry, topic] table."""
     topics = _rows(_tiled(layout, assignment), layout.lexicon.row_tile)
     return _entries(layout) * len(layout.lexicon.prior_total) + topics[:, None]
 
 
-def _by_word(layout: Layout, by_entry: Array) -> Array:
-    """All devices' [entry, topic] counts as [word, topic] counts."""
+def _by_word(layout: Layout, by_entry: Shaped[Array, "entry topic"]) -> Shaped[Array, "word topic"]:
+    """Add up the counts of all devices, and of all the entries of each word."""
     num_words = len(layout.lexicon.prior)
     counts = by_entry[:num_words].at[layout.lexicon.word[num_words:]].add(by_entry[num_words:])
     return layout.total(counts.at[-EMPTY_WORDS:].set(0))
 
 
-def _rows(table: Array, indices: Array) -> Array:
-    return table.at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+def _rows(table: AnyArray, indices: AnyArray) -> Array:
+    return jnp.asarray(table).at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def _add_at(sums: Array, tile: Array, terms: Array | int) -> Array:
+def _add_at(sums: Array, tile: AnyArray, terms: Array | int) -> Array:
     return lax.dynamic_update_index_in_dim(sums, sums[tile] + terms, tile, 0)
 
 

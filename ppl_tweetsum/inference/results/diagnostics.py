@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float
 from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 
 from ppl_tweetsum.errors import in_callers_terms
@@ -94,8 +95,8 @@ def _mixing(name: str, draws: np.ndarray) -> pl.DataFrame:
     )
 
 
-def coherence(posterior: Posterior, count: int = 10) -> np.ndarray:
-    """[topic] mean NPMI of the pairs among each topic's `count` top words, over the corpus's documents.
+def coherence(posterior: Posterior, count: int = 10) -> Float[np.ndarray, " topic"]:
+    """Return mean NPMI of the pairs among each topic's `count` top words, over the corpus's documents.
 
     NPMI = log(p(a, b) / (p(a) p(b))) / −log p(a, b): 1 if two words always occur together, −1 if never.
     """
@@ -109,8 +110,8 @@ def coherence(posterior: Posterior, count: int = 10) -> np.ndarray:
         return npmi.sum(1) / len(first)
 
 
-def agreement(first: Posterior, second: Posterior) -> np.ndarray:
-    """[topic] the Jaccard index of the words that each topic of `first` and its match in `second` hold."""
+def agreement(first: Posterior, second: Posterior) -> Float[np.ndarray, " topic"]:
+    """Return the Jaccard index of the words that each topic of `first` and its match in `second` hold."""
     ours = first.estimate.phrase_topics
     theirs = second.estimate.phrase_topics[:, match_topics(first.topic_words, second.topic_words)]
     length = first.corpus.length.astype(np.float64)

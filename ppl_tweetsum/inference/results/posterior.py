@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError
@@ -30,23 +31,23 @@ class Posterior:
         return self.declared.model.num_topics
 
     @property
-    def topic_words(self) -> np.ndarray:
-        """[topic, word] probabilities over `corpus.vocabulary`."""
+    def topic_words(self) -> Float[np.ndarray, "topic word"]:
+        """Return the probabilities over `corpus.vocabulary`."""
         return self.estimate.topic_words
 
     @cached_property
-    def document_topics(self) -> np.ndarray:
-        """[document, topic] the expected share of each document's words in each topic."""
+    def document_topics(self) -> Float[np.ndarray, "document topic"]:
+        """Return the expected share of each document's words in each topic."""
         return self._by_document(self.corpus, self.estimate.phrase_topics)
 
     @property
-    def post_topics(self) -> np.ndarray:
-        """[post, topic] for each row of the posts. One without words has the corpus's overall shares."""
+    def post_topics(self) -> Float[np.ndarray, "post topic"]:
+        """Return `document_topics` for each row of the posts. One without words has the overall shares."""
         return self.document_topics[self.corpus.post_document]
 
     @cached_property
-    def topic_shares(self) -> np.ndarray:
-        """[topic] the expected share of all the words."""
+    def topic_shares(self) -> Float[np.ndarray, " topic"]:
+        """Return the expected share of all the words."""
         words = self.corpus.length.astype(np.float64) @ self.estimate.phrase_topics
         return words / words.sum()
 
@@ -56,8 +57,8 @@ class Posterior:
         return {name: np.concatenate(chains) for name, chains in self.estimate.chains.items()}
 
     @property
-    def log_joint(self) -> np.ndarray:
-        """[chain, draw] the collapsed log joint density; for a variational fit, its objective over time."""
+    def log_joint(self) -> Float[np.ndarray, "chain draw"]:
+        """Return the collapsed log joint density; for a variational fit, its objective over time."""
         return self.estimate.log_joint
 
     @property
@@ -70,13 +71,13 @@ class Posterior:
         best = np.argsort(-self.topic_words, axis=1, kind="stable")[:, :count]
         return [[self.corpus.vocabulary[word] for word in words] for words in best]
 
-    def transform(self, posts: pl.DataFrame) -> np.ndarray:
-        """[post, topic] for each row of other posts. The fit does not change."""
+    def transform(self, posts: pl.DataFrame) -> Float[np.ndarray, "post topic"]:
+        """Return the topics' shares of each row of other posts. The fit does not change."""
         corpus = self.corpus.encode(posts)
         return self._by_document(corpus, self.fold_in(corpus))[corpus.post_document]
 
-    def fold_in(self, corpus: Corpus) -> np.ndarray:
-        """[phrase, topic] probabilities for a corpus made by `self.corpus.encode`."""
+    def fold_in(self, corpus: Corpus) -> Float[np.ndarray, "phrase topic"]:
+        """Return the probabilities for a corpus made by `self.corpus.encode`."""
         applied = self._applied_to(corpus)
         return applied.fold_in(applied.corpus.words)
 
@@ -90,12 +91,12 @@ class Posterior:
             raise InputError("No held-out post has two words that the fit knows. Hold out more posts.")
         return float(scores.mean())
 
-    def perplexity(self, corpus: Corpus | None = None) -> np.ndarray:
-        """[document] the paper's equation 2, by default of the fitted corpus. Without known words, inf."""
+    def perplexity(self, corpus: Corpus | None = None) -> Float[np.ndarray, " document"]:
+        """Return the paper's equation 2, by default of the fitted corpus. Without known words, inf."""
         return self._perplexities(corpus or self.corpus)[0]
 
-    def topic_perplexity(self) -> np.ndarray:
-        """[document, topic] the perplexity with every phrase of the document in that topic."""
+    def topic_perplexity(self) -> Float[np.ndarray, "document topic"]:
+        """Return the perplexity with every phrase of the document in that topic."""
         return self._perplexities(self.corpus)[1]
 
     def simulate(self, seed: int = 0) -> Simulation:

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 import polars as pl
 from jax import Array
+from jaxtyping import Float
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
@@ -24,25 +25,25 @@ _FOLD_IN_ROUNDS = 20
 
 
 class Predictor(NamedTuple):
-    """All that the fit says of the phrases of `corpus`, before their words are looked at."""
+    """A predictor holds what a fit says of the phrases of `corpus` before it sees their words."""
 
     corpus: Corpus
     topic_words: np.ndarray
-    prior_weights: np.ndarray
-    """[document, topic] α and what the document inherits from earlier posts of the fitted corpus."""
-    site_terms: np.ndarray
-    """[phrase, topic] log densities of the time and any other observed site."""
+    prior_weights: Float[np.ndarray, "document topic"]
+    """α and what the document inherits from earlier posts of the fitted corpus."""
+    site_terms: Float[np.ndarray, "phrase topic"]
+    """Log densities of the time and any other observed site."""
 
-    def log_likelihood(self, words: np.ndarray) -> np.ndarray:
-        """[phrase, topic] for the given [phrase, place] words and the other sites."""
+    def log_likelihood(self, words: np.ndarray) -> Float[np.ndarray, "phrase topic"]:
+        """Return the log likelihood of the given words and of the other sites."""
         present = words != NO_WORD
         starts = np.append(0, np.cumsum(present.sum(1)))
         shape = len(words), self.corpus.num_words
         counts = sparse.csr_array((np.ones(starts[-1]), words[present], starts), shape=shape)
         return counts @ np.log(self.topic_words.T) + self.site_terms
 
-    def fold_in(self, words: np.ndarray) -> np.ndarray:
-        """[phrase, topic] probabilities. A phrase with no words left informs no other."""
+    def fold_in(self, words: np.ndarray) -> Float[np.ndarray, "phrase topic"]:
+        """Return the probabilities. A phrase with no words left informs no other."""
         document = self.corpus.phrases.document
         log_likelihood, prior = self.log_likelihood(words), self.prior_weights[document]
         topics = softmax(log_likelihood + np.log(prior), axis=1)
@@ -53,7 +54,7 @@ class Predictor(NamedTuple):
         return topics
 
     def completion_log_likelihood(self) -> np.ndarray:
-        """The log probability of every second word of each document, given its other words."""
+        """Return the log probability of every second word of each document, given its other words."""
         words = self.corpus.words
         phrase, place = np.nonzero(words != NO_WORD)
         document = self.corpus.phrases.document[phrase]
@@ -64,7 +65,7 @@ class Predictor(NamedTuple):
         return np.log((self.fold_in(shown)[phrase[hidden]] * chances).sum(1))
 
     def perplexities(self, phrase_topics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The paper's equation 2 for each document, and its [document, topic] form for a single topic."""
+        """Return the paper's equation 2 for each document, and the same for each single topic."""
         corpus = self.corpus
         weights = self.prior_weights + sum_by_document(corpus, phrase_topics)
         log_theta = np.log(weights / weights.sum(1, keepdims=True))
@@ -133,4 +134,4 @@ def _site_terms(program: Program, values: Values, phrases: Phrases, rows: Array)
 def _prior_weights(prior: TopicPrior, steps: Step, chosen: Array, last: Array, age: Array) -> Array:
     after = jax.vmap(record)(walk(prior, steps, chosen), steps, chosen)
     remembered = Memory(*(part[last] for part in after))
-    return arrive(prior, remembered, Step(age[:, None], True, None)).weights
+    return arrive(prior, remembered, Step(age[:, None], np.array(True), np.array(0))).weights

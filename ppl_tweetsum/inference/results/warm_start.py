@@ -6,7 +6,7 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from jaxtyping import Float, Int
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.inference.compile.declared import Declared
@@ -20,7 +20,7 @@ from ppl_tweetsum.models import dtm
 
 
 def shortened(inference: Inference, share: float) -> Inference:
-    """A Gibbs chain cut to the `share` of the corpus that is new. Other engines stop by themselves."""
+    """Cut a Gibbs chain to the `share` of the corpus that is new. Other engines stop by themselves."""
     if not isinstance(inference, CollapsedGibbs):
         return inference
 
@@ -35,7 +35,7 @@ def shortened(inference: Inference, share: float) -> Inference:
 def carried_options(
     model: Callable[..., Any], options: Mapping[str, Any], old: Corpus, new: Corpus
 ) -> dict[str, Any]:
-    """The options that mean on `new` what these meant on `old`.
+    """Return the options that mean on `new` what these meant on `old`.
 
     A `beta` for each word gives new words its least value. On the real clock, whose unit
     grows with the span of the posts, the `half_life` of `dtm` keeps its length in hours.
@@ -51,8 +51,10 @@ def carried_options(
     return carried
 
 
-def warm_assignment(previous: Posterior, corpus: Corpus, rows: np.ndarray, seed: int) -> NDArray[np.int32]:
-    """A topic for each phrase of `corpus`, drawn in proportion to θ[k] Π φ[k, word].
+def warm_assignment(
+    previous: Posterior, corpus: Corpus, rows: np.ndarray, seed: int
+) -> Int[np.ndarray, " phrase"]:
+    """Draw a topic for each phrase of `corpus`, in proportion to θ[k] Π φ[k, word].
 
     φ is the previous fit's. So is θ for a document that it knew; for a new one θ is the topics' shares.
     Time has no say, since the previous topics know nothing of the time since. `rows` gives each post's row
@@ -67,7 +69,7 @@ def warm_assignment(previous: Posterior, corpus: Corpus, rows: np.ndarray, seed:
 
 
 def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> Estimate:
-    """`estimate` with each topic under the number of the previous topic that it is most like."""
+    """Give each topic of `estimate` the number of the previous topic that it is most like."""
     reference = _on_vocabulary(previous.topic_words, previous.corpus, declared.corpus)
     order = match_topics(reference, estimate.topic_words, topic_kinds(declared.word_prior))
     axes = {name: None if axis is None else axis + 2 for name, axis in declared.structure.topic_axes.items()}
@@ -78,8 +80,10 @@ def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> E
     )
 
 
-def _on_vocabulary(by_word: np.ndarray, old: Corpus, new: Corpus) -> np.ndarray:
-    """[..., old word] to [..., new word], where a word that `old` lacks has the least value of its row."""
+def _on_vocabulary(
+    by_word: Float[np.ndarray, "... old_word"], old: Corpus, new: Corpus
+) -> Float[np.ndarray, "... new_word"]:
+    """Move to the new vocabulary, giving a word that `old` lacks the least value of its row."""
     places = {word: place for place, word in enumerate(old.vocabulary)}
     padded = np.concatenate([by_word, by_word.min(-1, keepdims=True)], axis=-1)
     return padded[..., [places.get(word, -1) for word in new.vocabulary]]
