@@ -3,20 +3,23 @@
 import os
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from ppl_tweetsum.errors import InputError
 
+if TYPE_CHECKING:
+    import jax
+
 
 def cache_folder() -> Path:
-    """Where the spaCy pipeline and compiled programs are kept: `TWEETSUM_CACHE`, else the user's cache."""
+    """Return the folder for the spaCy pipeline and compiled programs: `TWEETSUM_CACHE`, or the user's."""
     return Path(os.environ.get("TWEETSUM_CACHE") or platformdirs.user_cache_dir("ppl_tweetsum"))
 
 
 def cores() -> int:
-    """How many cores this process may use."""
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -36,15 +39,15 @@ def use_all_cores() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def devices() -> list[Any]:
-    """This process's devices of the kind that JAX computes on by default."""
+def devices() -> list["jax.Device"]:
+    """List this process's devices of the kind that JAX computes on by default."""
     import jax
 
     default = jax.config.values["jax_default_device"]
     return jax.local_devices(backend=getattr(default, "platform", default))
 
 
-def on_device(kind: str | None) -> AbstractContextManager[Any]:
+def on_device(kind: str | None) -> AbstractContextManager[object]:
     """Compute on the "cpu" or the "gpu" within this context. None leaves the choice to JAX."""
     if kind is None:
         return nullcontext()

@@ -31,7 +31,9 @@ def save_run(summary: Run, folder: Folder) -> None:
     """Save the fit behind `summary`, with what `update` needs to carry on from it."""
     if not isinstance(summary.evidence, Fit) or summary.search is None:
         raise InputError("Only a summary that `summarize` made with a topic model has a run to save.")
-    checkpoint = Checkpoint(summary.settings, [line.id for line in summary.lines], _left_out(summary.search))
+    checkpoint = Checkpoint(
+        summary.settings, [line.id for line in summary.lines], _background(summary.search)
+    )
     replace(summary.evidence, checkpoint=checkpoint, arrived=None).save(folder)
 
 
@@ -55,14 +57,14 @@ def update(folder: Folder, source: Source, k: Length | None = None, **options: A
     )
     known = saved.corpus.posts
     checkpoint = saved.checkpoint or Checkpoint(settings_of(saved), [], Stream(known).with_sample().clear())
-    settings = _changed(checkpoint.settings, options | {"k": k})
+    settings = _updated_settings(checkpoint.settings, options | {"k": k})
 
     def with_new_posts(event: pl.DataFrame) -> Fit:
         unseen = event.join(known, "id", "anti", maintain_order="left")
         with running_code_of(own_method):
             return saved.extended(unseen, new_engine, settings.device)
 
-    stream, account = _continued(known, checkpoint.background, source, settings)
+    stream, account = _joined_stream(known, checkpoint.background, source, settings)
     refit = with_new_posts if saved.paper else None
     found = search_stream(stream, settings.query, rounds=settings.rounds, fit_topics=refit)
     # What was the event's stays so, though the search may now think otherwise.
@@ -76,14 +78,14 @@ def update(folder: Folder, source: Source, k: Length | None = None, **options: A
     return run
 
 
-def _changed(saved: Settings, given: dict[str, Any]) -> Settings:
+def _updated_settings(saved: Settings, given: dict[str, Any]) -> Settings:
     """Put what was given in place of what was saved. An empty text drops a saved option."""
     options = {name: value for name, value in saved.items() if name not in _NOT_KEPT}
     options |= {name: value for name, value in given.items() if value is not None}
     return Settings(**{name: value for name, value in options.items() if value != ""})
 
 
-def _continued(
+def _joined_stream(
     known: pl.DataFrame, background: pl.DataFrame, source: Source, settings: Settings
 ) -> tuple[Stream, Account]:
     """The event's posts and the new ones, against a sample of all that was left out.
@@ -97,16 +99,18 @@ def _continued(
     # A file that has grown brings back all that a sampled post stood for, which must not count twice.
     again = background.join(new.posts, _SAME, "semi", maintain_order="left").with_columns(stands_for=1.0)
     others = background.join(new.posts, _SAME, "anti", maintain_order="left")
-    sample = _thinned(pl.concat([again, others, new.with_sample().slice(len(new.posts))]))
+    sample = _systematic_sample(pl.concat([again, others, new.with_sample().slice(len(new.posts))]))
     return Stream(joined_posts(known, unseen), sample, round(sample["stands_for"].sum())), account
 
 
-def _left_out(found: Search) -> pl.DataFrame:
+def _background(found: Search) -> pl.DataFrame:
     rows = found.stream.with_sample()
-    return _thinned(rows.filter(~found.ranking["selected"].extend_constant(False, len(found.stream.sample))))
+    return _systematic_sample(
+        rows.filter(~found.ranking["selected"].extend_constant(False, len(found.stream.sample)))
+    )
 
 
-def _thinned(rows: pl.DataFrame) -> pl.DataFrame:
+def _systematic_sample(rows: pl.DataFrame) -> pl.DataFrame:
     """A systematic sample of at most `BACKGROUND_POSTS` of the rows, all standing for equally many."""
     weights = rows["stands_for"].to_numpy()
     step = max(weights.sum() / BACKGROUND_POSTS, weights.max(initial=1))

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module, metadata
 from types import ModuleType
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -52,10 +52,10 @@ def _root(
 
 
 def _runnable(module: ModuleType) -> Callable[..., None]:
-    """The module's `command`. One that needs no JAX says `USES_JAX = False`, and starts sooner."""
+    """Wrap the module's `command`. A module that sets `USES_JAX = False` starts sooner."""
 
     @functools.wraps(module.command)
-    def prepared(**arguments: Any) -> None:
+    def prepared(**arguments: object) -> None:
         if getattr(module, "USES_JAX", True):
             runtime.use_all_cores()
         module.command(**arguments)
@@ -66,7 +66,7 @@ def _runnable(module: ModuleType) -> Callable[..., None]:
 
 
 def build_app() -> typer.Typer:
-    """The command, with a subcommand for each module of `cli.commands`."""
+    """Build the command, with a subcommand for each module of `cli.commands`."""
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
@@ -97,7 +97,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def run() -> None:
-    """`main`, for a process that does nothing else."""
+    """Run `main` in a process that does nothing else."""
     # JAX and spaCy make a million lasting objects. Searching them for cycles, again and again and once more
     # at exit, would be a fifth of a short run.
     gc.set_threshold(200_000, 50, 100)

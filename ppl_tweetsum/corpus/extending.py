@@ -56,7 +56,7 @@ def former_rows(known: pl.DataFrame, unseen: pl.DataFrame) -> np.ndarray:
 
 
 def extend(corpus: Corpus, unseen: pl.DataFrame) -> Corpus:
-    """What `Corpus.from_posts` makes of the old posts and the new, without tagging an old document again."""
+    """Build the corpus of the old posts and the new, without tagging an old document again."""
     grouping = group_posts(joined_posts(corpus.posts, unseen), corpus.group_duplicates)
     return Corpus.from_tokens(
         grouping,

@@ -1,4 +1,4 @@
-"""Posts in, from the files that people have; text out, safe for where it goes."""
+"""Read posts from the files that people have, and write their text safely."""
 
 from ppl_tweetsum.io.account import Account
 from ppl_tweetsum.io.options import ReadOptions

@@ -1,4 +1,4 @@
-"""What became of every row."""
+"""Count the rows that were read, by whether each was kept or why it was left out."""
 
 from dataclasses import dataclass, field
 
@@ -13,25 +13,25 @@ _WORDING = {
     "outside_window": "outside the window",
     "unreadable": "unreadable",
 }
-_FATES = pl.Enum(["kept", *_WORDING])
+OUTCOMES = pl.Enum(["kept", *_WORDING])
 
 
-def fate(name: str) -> pl.Expr:
-    """A value of the column `_fate`: the field of `Account` under which a row counts."""
-    return pl.lit(name, _FATES)
+def outcome(name: str) -> pl.Expr:
+    """Return the value of the column `_outcome` for rows that count under this field of `Account`."""
+    return pl.lit(name, OUTCOMES)
 
 
-KEPT = pl.col("_fate") == fate("kept")
+KEPT = pl.col("_outcome") == outcome("kept")
 
 
-def drop_as(name: str, rows: pl.Expr | pl.Series) -> pl.Expr:
-    """The column `_fate`, in which those of `rows` that were kept so far count under `name`."""
-    return pl.when(KEPT & rows).then(fate(name)).otherwise("_fate").alias("_fate")
+def leave_out(name: str, rows: pl.Expr | pl.Series) -> pl.Expr:
+    """Update the column `_outcome`, so that those of `rows` that are still kept count under `name`."""
+    return pl.when(KEPT & rows).then(outcome(name)).otherwise("_outcome").alias("_outcome")
 
 
 @dataclass
 class Account:
-    """Numbers of rows. `read` is the sum of the others; empty lines are not rows."""
+    """How many rows had each outcome. `read` is the sum of the others. Empty lines are not rows."""
 
     read: int = 0
     not_posts: int = 0
@@ -51,8 +51,8 @@ class Account:
 
 
 @dataclass
-class Origin:
-    """One file or frame: what there is to say about it, and what to do with its bad rows."""
+class InputLog:
+    """Collects the notes on one file or frame, and stops at its bad rows or counts them."""
 
     name: str
     skip_bad_rows: bool
@@ -64,8 +64,8 @@ class Origin:
     def note(self, message: str) -> None:
         self.notes.append(f"{self.name}: {message}")
 
-    def object_to(self, line: int, cause: str, remedy: str = "Correct it") -> None:
-        """Stop at an unreadable row or, if such rows are to be skipped, name the first."""
+    def report_bad_row(self, line: int, cause: str, remedy: str = "Correct it") -> None:
+        """Raise `InputError` for an unreadable row. If such rows are to be skipped, note the first."""
         problem = f"{self.unit} {line}: {cause}."
         if not self.skip_bad_rows:
             raise InputError(f"{problem} {remedy}, or pass {option('skip_bad_rows')}.")
@@ -73,7 +73,7 @@ class Origin:
             self.skipped_any = True
             self.note(f"{problem} It was skipped, like any other unreadable row.")
 
-    def reject(self, line: int, cause: str) -> None:
-        """Object to a line that never becomes a row of a table, and count it."""
-        self.object_to(line, cause)
+    def report_unparsed_line(self, line: int, cause: str) -> None:
+        """Report a line that could not even be parsed into a row, and count it."""
+        self.report_bad_row(line, cause)
         self.unparsed += 1

@@ -32,17 +32,17 @@ _DETAILS = {
 
 
 def _plain_name(name: str) -> str:
-    """`Created At`, `createdAt` and `created_at` are one name."""
+    """Reduce a name, so that `Created At`, `createdAt` and `created_at` are equal."""
     return re.sub(r"[\s_\-\ufeff]|\[\]", "", name).lower()
 
 
 def null_where(column: pl.Series, mask: pl.Series) -> pl.Series:
-    """The mask is seldom true anywhere, and then the column is not copied."""
+    """Set the masked values to null, without copying the column if there are none."""
     return column.set(mask.fill_null(False), None) if mask.any() else column
 
 
 class Names:
-    """The columns of a file, to be found under any spelling."""
+    """Finds a file's columns by name, ignoring case, spaces, hyphens and underscores."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.exact = dict.fromkeys(names)
@@ -57,7 +57,7 @@ class Names:
         return None if name is None else pl.col(name)
 
     def flag(self, usual_names: str) -> pl.Expr:
-        """Whether any of these columns says yes. All are asked for, as JSON may have one in few records."""
+        """Test whether any of these columns says yes. Absent ones count, as late JSON may have them."""
         columns = (pl.col(self.find(name) or name).cast(pl.String) for name in usual_names.split())
         return pl.any_horizontal(column.str.to_lowercase().is_in(_YES) for column in columns)
 
@@ -86,7 +86,7 @@ def _plain_table(names: Names) -> Platform:
     # Our own table has had its entities undone once already.
     is_ours = {"id", "created_at", "text", "is_repost"} <= names.exact.keys()
     return Platform(
-        marks=(),
+        signature=(),
         id=names.column(_ID),
         time=_time(names),
         text=pl.coalesce(text, short_text) if short_text else pl.col(text),
@@ -104,7 +104,7 @@ def _has(names: Names, part: pl.Expr | None) -> bool:
 
 
 def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
-    """The mapping for a file with these columns or paths, with the user's choices put in."""
+    """Return the mapping for a file with these columns or paths, with any that the user named."""
     columns = list(islice(columns, limits.COLUMNS + 1))
     if len(columns) > limits.COLUMNS:
         raise InputError(
@@ -117,7 +117,7 @@ def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
             if (name := names.find(wanted)) is None:
                 raise names.missing(f"there is no column {wanted!r}", f"Correct --{part}-column")
             chosen[part] = pl.col(name)
-    known = (replace(platform, **chosen) for platform in PLATFORMS if names.find(*platform.marks))
+    known = (replace(platform, **chosen) for platform in PLATFORMS if names.find(*platform.signature))
     fitting = (platform for platform in known if _has(names, platform.text) and _has(names, platform.time))
     platform = next(fitting, None) or replace(_plain_table(names), **chosen)
     if not _has(names, platform.text):

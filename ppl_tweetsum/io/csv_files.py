@@ -1,4 +1,4 @@
-"""CSV and its kin. Polars parses a block if it can; if not, the `csv` module finds the rows at fault."""
+"""Read CSV and TSV. Polars parses a block if it can; if not, the `csv` module finds the rows at fault."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.account import InputLog
 from ppl_tweetsum.io.headers import HEADER_ROWS, Header, find_header, without_empty_rows
 from ppl_tweetsum.io.mapping import LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
@@ -69,9 +69,9 @@ def _parse_quickly(block: Block, dialect: _Dialect, names: list[str]) -> pl.Data
 
 
 def _parse_carefully(
-    block: Block, dialect: _Dialect, names: list[str], origin: Origin, final: bool
+    block: Block, dialect: _Dialect, names: list[str], log: InputLog, final: bool
 ) -> tuple[pl.DataFrame, Block]:
-    """The rows of a block, and the lines of one that goes on in the next."""
+    """Return a block's rows, and the lines of a last row that continues in the next block."""
     lines = io.BytesIO(block.data).readlines()
     rows: list[list] = []
     start = end = 0
@@ -87,14 +87,14 @@ def _parse_carefully(
             cells = [cell.strip() or None for cell in next(reader)]
             if any(cells[len(names) :]):
                 cause = f"it has {len(cells)} cells, not {len(names)}; a text may lack its quotes"
-                origin.reject(block.lines[start], cause)
+                log.report_unparsed_line(block.lines[start], cause)
             elif any(cells):
                 rows.append([*islice(chain(cells, [None] * len(names)), len(names)), block.lines[start]])
             start = end
         except (csv.Error, UnicodeDecodeError) as error:
             if not final and end == len(lines) and "end of data" in str(error):
                 break
-            origin.reject(block.lines[start], _cause(error))
+            log.report_unparsed_line(block.lines[start], _cause(error))
             # The lines that an open quote has swallowed get their own chance.
             start += 1
             reader = dialect.reader(following())
@@ -122,7 +122,7 @@ def _whole_rows(block: Block) -> tuple[Block, Block]:
     return block, Block(b"", block.lines[:0])
 
 
-def read_separated(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> Iterator[Piece]:
+def read_separated(blocks: Iterator[Block], options: ReadOptions, log: InputLog) -> Iterator[Piece]:
     first = next(blocks)
     dialect, (place, names, platform) = _sniff(first.data, options)
     body = Block(b"".join(first.data.split(b"\n", place + 1)[place + 1 :]), first.lines[place + 1 :])
@@ -136,8 +136,8 @@ def read_separated(blocks: Iterator[Block], options: ReadOptions, origin: Origin
                 whole, rest = _whole_rows(block)
                 table = _parse_quickly(whole, dialect, names)
         if table is None:
-            table, rest = _parse_carefully(block, dialect, names, origin, final=False)
+            table, rest = _parse_carefully(block, dialect, names, log, final=False)
         yield Piece(without_empty_rows(table), platform)
     if rest.data:
-        table, _ = _parse_carefully(rest, dialect, names, origin, final=True)
+        table, _ = _parse_carefully(rest, dialect, names, log, final=True)
         yield Piece(without_empty_rows(table), platform)

@@ -1,4 +1,4 @@
-"""What sheets and separated text share: title rows above the header, and empty rows below it."""
+"""Find the header of a sheet or CSV file below its title rows, and drop empty rows."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def unique_names(cells: Sequence[str | None]) -> list[str]:
 
 
 def find_header(rows: Sequence[Sequence[str | None]], options: ReadOptions) -> Header:
-    """The first row that names the columns of posts. If none does, the error lists the widest."""
+    """Return the first row that names the columns of posts. If none does, the error lists the widest."""
     widest = max(range(len(rows)), key=lambda place: sum(map(bool, rows[place])), default=0)
     for place, row in enumerate(rows):
         with suppress(InputError):

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum import feedback
-from ppl_tweetsum.io.account import KEPT, drop_as
+from ppl_tweetsum.io.account import KEPT, leave_out
 
 _ID = pl.col("id")
 _ROW = pl.int_range(pl.len())
@@ -24,23 +24,31 @@ def drop_withdrawn(index: pl.DataFrame, bodies: pl.LazyFrame) -> pl.DataFrame:
     if "_deletes" not in bodies.collect_schema():
         return index
     withdrawn = bodies.select(pl.col("_deletes").drop_nulls()).collect().to_series()
-    return index.with_columns(drop_as("deleted", _ID.is_in(withdrawn.implode())))
+    return index.with_columns(leave_out("deleted", _ID.is_in(withdrawn.implode())))
 
 
-def borrow_texts(index: pl.DataFrame, bodies: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The index without the reposts that have no text at all, and the texts to put in: `_borrows`, `_whole`.
+def complete_texts(index: pl.DataFrame, bodies: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Leave out reposts that have no text, and return the index and the `_whole` text of each `_text_from`.
 
     A text is lent only if its key belongs to no other, so that nobody gets the ending of a different post.
     """
-    if "_borrows" not in bodies.collect_schema():
+    if "_text_from" not in bodies.collect_schema():
         return index, pl.DataFrame()
-    wanted = bodies.select(pl.col("_borrows").drop_nulls().unique()).collect().to_series()
-    lenders = bodies.with_columns(_lends=index["_fate"] != "deleted").filter(
-        "_lends", pl.col("_key").is_in(wanted.implode()), pl.col("_borrows").is_null(), pl.col("text") != ""
+    wanted = bodies.select(pl.col("_text_from").drop_nulls().unique()).collect().to_series()
+    lenders = bodies.with_columns(_lends=index["_outcome"] != "deleted").filter(
+        "_lends",
+        pl.col("_text_key").is_in(wanted.implode()),
+        pl.col("_text_from").is_null(),
+        pl.col("text") != "",
     )
-    texts = lenders.select(_borrows="_key", _whole="text").unique().unique("_borrows", keep="none").collect()
-    lacks_text = (pl.col("text") == "") & ~pl.col("_borrows").is_in(texts["_borrows"].implode())
-    return index.with_columns(drop_as("not_posts", bodies.select(lacks_text).collect().to_series())), texts
+    texts = (
+        lenders.select(_text_from="_text_key", _whole="text")
+        .unique()
+        .unique("_text_from", keep="none")
+        .collect()
+    )
+    lacks_text = (pl.col("text") == "") & ~pl.col("_text_from").is_in(texts["_text_from"].implode())
+    return index.with_columns(leave_out("not_posts", bodies.select(lacks_text).collect().to_series())), texts
 
 
 def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Series) -> pl.DataFrame:
@@ -61,7 +69,7 @@ def _drop_duplicates(index: pl.DataFrame, bodies: pl.LazyFrame, suspect: pl.Seri
     rows = rows.with_columns(copy=pl.when(vague).then(_ROW.over("_file", *same)).otherwise(0))
     fullest_first = rows.sort("size", descending=True, maintain_order=True)
     later = fullest_first.filter(~pl.struct(*same, "copy").is_first_distinct())
-    return index.with_columns(drop_as("duplicates", _ROW.is_in(later["row"].implode())))
+    return index.with_columns(leave_out("duplicates", _ROW.is_in(later["row"].implode())))
 
 
 def _sharing_ids(index: pl.DataFrame, among: pl.Expr) -> pl.Series:
@@ -75,7 +83,7 @@ def _sharing_ids(index: pl.DataFrame, among: pl.Expr) -> pl.Series:
     return rows.filter(index["id"].gather(rows).is_duplicated())
 
 
-def settle_ids(index: pl.DataFrame, bodies: pl.LazyFrame) -> pl.DataFrame:
+def deduplicate(index: pl.DataFrame, bodies: pl.LazyFrame) -> pl.DataFrame:
     """Drop duplicates, then give each kept row an id of its own: its number if it has none, else `id#2`."""
     suspect = _sharing_ids(index, KEPT & (_ID.is_not_null() | (pl.col("_file").max() > 0)))
     if len(suspect):

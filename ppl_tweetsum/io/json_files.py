@@ -1,4 +1,4 @@
-"""JSON Lines and JSON documents, with one post or one page of posts in each value."""
+"""Read JSON Lines and JSON documents, in which each value is a post or a page of posts."""
 
 import io
 import json
@@ -6,17 +6,18 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
 
 import polars as pl
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.account import InputLog
 from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.mapping import INCLUDED, LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import Platform
 from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size, not_utf8
+
+Record = dict[str, object]
 
 SAMPLE_RECORDS = 1000
 _PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
@@ -34,7 +35,7 @@ def is_json(head: bytes) -> bool:
 
 
 def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Series]]:
-    """The items of an array, or values that span lines, as JSON Lines with their line numbers."""
+    """Rewrite an array's items, or values that span lines, as JSON Lines with their line numbers."""
     data = bytearray()
     for block in blocks:
         data += block.data
@@ -65,8 +66,8 @@ def _lines_of_document(blocks: Iterable[Block]) -> Iterator[tuple[bytes, pl.Seri
         yield "\n".join(values).encode() + b"\n", pl.Series(lines)
 
 
-def _load(line: bytes) -> dict[str, Any]:
-    """One record, leniently: Python writes NaN, and cut tweets end in half an emoji. Else `ValueError`."""
+def _load(line: bytes) -> Record:
+    """Parse one record or raise `ValueError`. Python's NaN and half an emoji are tolerated."""
     try:
         record = _DECODER.decode(line.decode())
     except UnicodeDecodeError:
@@ -80,7 +81,7 @@ def _load(line: bytes) -> dict[str, Any]:
     return record
 
 
-def _sample(data: bytes) -> list[dict[str, Any]]:
+def _sample(data: bytes) -> list[Record]:
     records = []
     for line in islice(filter(bytes.strip, io.BytesIO(data)), SAMPLE_RECORDS):
         # `_parse` reports the lines that cannot be read.
@@ -89,8 +90,8 @@ def _sample(data: bytes) -> list[dict[str, Any]]:
     return records
 
 
-def _paths(records: list[dict[str, Any]], depth: int = 4) -> Iterator[str]:
-    objects: dict[str, list[dict[str, Any]]] = {}
+def _paths(records: list[Record], depth: int = 4) -> Iterator[str]:
+    objects: dict[str, list[Record]] = {}
     for record in records:
         for key, value in record.items():
             objects.setdefault(key, []).extend([value] if depth and isinstance(value, dict) else [])
@@ -100,7 +101,7 @@ def _paths(records: list[dict[str, Any]], depth: int = 4) -> Iterator[str]:
 
 
 def _schema(paths: Iterable[str]) -> dict[str, pl.DataType]:
-    """Text at the end of each path, so that ids stay exact and no value can be of the wrong type."""
+    """Read each path as text, so that ids stay exact and no value can be of the wrong type."""
     below: dict[str, list[str]] = {}
     for path in paths:
         step, _, rest = path.partition(".")
@@ -112,18 +113,18 @@ def _schema(paths: Iterable[str]) -> dict[str, pl.DataType]:
     return schema
 
 
-def _parse(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], origin: Origin) -> pl.DataFrame:
+def _parse(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], log: InputLog) -> pl.DataFrame:
     try:
         table = pl.read_ndjson(data, schema=schema)
         if len(table) != len(lines):
             lines = lines.filter(pl.read_lines(data).to_series().str.contains(r"[^ \t\r]"))
         return table.with_columns(lines.alias(LINE))
     except pl.exceptions.PolarsError:
-        return _parse_line_by_line(data, lines, schema, origin)
+        return _parse_line_by_line(data, lines, schema, log)
 
 
 def _parse_line_by_line(
-    data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], origin: Origin
+    data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], log: InputLog
 ) -> pl.DataFrame:
     good: dict[int, bytes] = {}
     for place, line in enumerate(io.BytesIO(data)):
@@ -133,10 +134,10 @@ def _parse_line_by_line(
             good[place] = json.dumps(_load(line), ensure_ascii=False).encode(errors="ignore")
         except ValueError as error:
             if line.endswith(b"\n") or not line.startswith(b"{") or lines[place] == 1:
-                origin.reject(lines[place], str(error))
+                log.report_unparsed_line(lines[place], str(error))
             else:
-                origin.note(f"the last line, {lines[place]}, is cut off and was left out.")
-                origin.unparsed += 1
+                log.note(f"the last line, {lines[place]}, is cut off and was left out.")
+                log.unparsed += 1
     if not good:
         return pl.DataFrame(schema=schema | {LINE: pl.Int64()})
     # A value of an unexpected shape becomes null.
@@ -145,7 +146,7 @@ def _parse_line_by_line(
 
 
 def _unwrap(pages: pl.DataFrame, key: str) -> pl.DataFrame:
-    """A row for each post of each page, and one for each tweet that a page only includes."""
+    """Make a row for each post of each page, and for each tweet that a page only includes."""
     results = pages.select(LINE, post=key)
     if results.schema["post"] == pl.List:
         results = results.explode("post", empty_as_null=True, keep_nulls=True)
@@ -154,13 +155,13 @@ def _unwrap(pages: pl.DataFrame, key: str) -> pl.DataFrame:
     return posts.with_columns((pl.int_range(pl.len()) >= len(results)).alias(INCLUDED))
 
 
-def _choose(sample: list[dict[str, Any]], options: ReadOptions) -> tuple[Platform, list[dict[str, Any]], str]:
-    """The mapping, some posts, and the path under which each value holds its posts."""
+def _choose(sample: list[Record], options: ReadOptions) -> tuple[Platform, list[Record], str]:
+    """Return the mapping, a sample of posts, and the path under which each value holds its posts."""
     try:
         return choose_platform(_paths(sample), options), sample, ""
     except InputError:
         for key in _PAGE_KEYS:
-            pages = [value[key] for value in sample if isinstance(value.get(key), list | dict)]
+            pages = [page for value in sample if isinstance(page := value.get(key), list | dict)]
             items = chain.from_iterable(page if isinstance(page, list) else [page] for page in pages)
             if posts := [item for item in islice(items, SAMPLE_RECORDS) if isinstance(item, dict)]:
                 path = f"{key}[]" if isinstance(pages[0], list) else key
@@ -168,17 +169,17 @@ def _choose(sample: list[dict[str, Any]], options: ReadOptions) -> tuple[Platfor
         raise
 
 
-def _post_schema(platform: Platform, posts: list[dict[str, Any]]) -> dict[str, pl.DataType]:
-    """What the mapping reads, and other top-level keys: a platform's single values, a plain table's all."""
+def _post_schema(platform: Platform, posts: list[Record]) -> dict[str, pl.DataType]:
+    """Ask for what the mapping reads and for the top-level keys: of a platform, only the scalar ones."""
     single = {key for post in posts for key, value in post.items() if isinstance(value, str | int | float)}
-    keys = dict.fromkeys(key for post in posts for key in post if key in single or not platform.marks)
+    keys = dict.fromkeys(key for post in posts for key in post if key in single or not platform.signature)
     wanted = (
         path for path in platform.paths() if not {path, path.partition(".")[0].removesuffix("[]")} & single
     )
     return dict.fromkeys(keys, pl.String()) | _schema(wanted)
 
 
-def read_json(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> Iterator[Piece]:
+def read_json(blocks: Iterator[Block], options: ReadOptions, log: InputLog) -> Iterator[Piece]:
     first = next(blocks)
     blocks = chain([first], blocks)
     if _DOCUMENT.match(first.data):
@@ -188,7 +189,7 @@ def read_json(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> 
     if (head := next(pieces, None)) is None:
         return
     if not (sample := _sample(head[0])):
-        _parse_line_by_line(*head, {"text": pl.String()}, origin)
+        _parse_line_by_line(*head, {"text": pl.String()}, log)
         raise InputError("it does not start with JSON objects. Remove what stands before the posts.")
     platform, posts, page_path = _choose(sample, options)
     schema = _post_schema(platform, posts)
@@ -198,5 +199,5 @@ def read_json(blocks: Iterator[Block], options: ReadOptions, origin: Origin) -> 
         schema = {page_key: post if page_key == page_path else pl.List(post)}
         schema["includes"] = pl.Struct({"tweets": pl.List(post)})
     for data, lines in chain([head], pieces):
-        table = _parse(data, lines, schema, origin)
+        table = _parse(data, lines, schema, log)
         yield Piece(_unwrap(table, page_key) if page_key else table, platform)

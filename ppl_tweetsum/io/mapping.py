@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io.account import drop_as, fate
+from ppl_tweetsum.io.account import leave_out, outcome
 from ppl_tweetsum.io.columns import Names, null_where
 from ppl_tweetsum.io.handles import REPOST
 from ppl_tweetsum.io.platforms import Platform
@@ -19,7 +19,7 @@ from ppl_tweetsum.io.platforms import Platform
 LINE, INCLUDED = "_line", "_included"
 _IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
-_RESERVED = ("id", "created_at", "text", "_time", "_fate", "_key", "_borrows", "_deletes")
+_RESERVED = ("id", "created_at", "text", "_time", "_outcome", "_text_key", "_text_from", "_deletes")
 
 
 class Piece(NamedTuple):
@@ -31,7 +31,7 @@ class Piece(NamedTuple):
 
 
 def nested_paths(schema: Mapping[str, object], prefix: str = "") -> Iterator[str]:
-    """The names of the columns and of all fields within them."""
+    """Yield the names of the columns and of all the fields within them."""
     for name, dtype in schema.items():
         yield prefix + name
         if isinstance(dtype, pl.Struct):
@@ -54,7 +54,7 @@ def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
 
 
 def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
-    """Text, a list of texts if the path says so, or a time; null for what is empty or anything else."""
+    """Cast to text, or to a list of texts if the path has `[]`. Times stay, and empty values are null."""
     dtype = pl.List(pl.String) if "[]" in path else pl.String()
     if value is None or value.dtype.is_nested() != dtype.is_nested():
         return pl.Series(path, dtype=dtype).extend_constant(None, length)
@@ -77,7 +77,7 @@ def _unescape(texts: pl.Series) -> pl.Series:
 
 
 def _tidy(texts: pl.Series, markup: str) -> pl.Series:
-    """Undo the markup, and what depends on the system that saved the file."""
+    """Undo the markup, and normalize line ends and accents."""
     texts = texts.rechunk()
     if markup == "html":
         texts = texts.str.replace_all(r"<br\s*/?>", "\n").str.replace_all(r"</p>\s*<p>", "\n\n")
@@ -91,8 +91,8 @@ def _tidy(texts: pl.Series, markup: str) -> pl.Series:
     return texts.scatter(rows, texts.gather(rows).str.normalize("NFC")).str.strip_chars()
 
 
-def _typed(column: pl.Series) -> pl.Series:
-    """Numbers or truth values, if all the texts are such, or missing, and no digit would be lost."""
+def _infer_type(column: pl.Series) -> pl.Series:
+    """Convert a column of text to numbers or truth values, if all its cells fit and no digit is lost."""
     if column.dtype != pl.String or _IDENTIFIER.search(column.name):
         return column
     values = null_where(column, column.is_in(_MISSING))
@@ -108,7 +108,7 @@ def _typed(column: pl.Series) -> pl.Series:
 
 
 def _other_columns(piece: Piece, details: pl.DataFrame) -> list[pl.Series]:
-    """The details, and every column that is not the source of the id, time or text."""
+    """Return the details, and every column that is not the source of the id, time or text."""
     table, platform, typed = piece
     names = Names(table.columns)
     parts = [part for part in (platform.id, platform.time, platform.text) if part is not None]
@@ -117,11 +117,11 @@ def _other_columns(piece: Piece, details: pl.DataFrame) -> list[pl.Series]:
     others = others.rename({name: f"{name}_in_file" for name in _RESERVED}, strict=False)
     # In a file of text, what is nested or empty is there only because the mapping asked for it.
     texts = [*details, *([] if typed else others.drop(cs.nested()))]
-    return [*(_typed(column) for column in texts if column.count()), *(others if typed else [])]
+    return [*(_infer_type(column) for column in texts if column.count()), *(others if typed else [])]
 
 
 def _evaluate(table: pl.DataFrame, parts: Mapping[str, pl.Expr | None]) -> pl.DataFrame:
-    """Those parts of a mapping for which the table has anything."""
+    """Evaluate those expressions of a mapping for which the table has at least one column."""
     names = Names(table.columns)
     roots = {name: part.meta.root_names() for name, part in parts.items() if part is not None}
     found = {path: _at_path(table, names, path) for paths in roots.values() for path in paths}
@@ -134,8 +134,8 @@ def _evaluate(table: pl.DataFrame, parts: Mapping[str, pl.Expr | None]) -> pl.Da
 
 
 def _parts(table: pl.DataFrame, platform: Platform) -> pl.DataFrame:
-    """What the mapping says of each record. `id` and `text` are there even if the table has neither."""
-    if not platform.marks:
+    """Evaluate the mapping. The result has `id` and `text` even if the table has neither."""
+    if not platform.signature:
         # A plain table is asked for flags that it seldom has. Without their empty columns they cost nothing.
         table = pl.DataFrame([column for column in table if column.count()])
     parts = {
@@ -146,18 +146,20 @@ def _parts(table: pl.DataFrame, platform: Platform) -> pl.DataFrame:
         "is_post": platform.is_post,
         "is_deleted": platform.is_deleted,
         "_deletes": platform.deletes,
-        "_borrows": platform.borrows,
-        "_key": platform.id if platform.key is None and platform.borrows is not None else platform.key,
+        "_text_from": platform.text_from,
+        "_text_key": platform.id
+        if platform.text_key is None and platform.text_from is not None
+        else platform.text_key,
     }
     rows = _evaluate(table, parts)
-    needed = ("id", "text", "_key") if "_borrows" in rows else ("id", "text")
+    needed = ("id", "text", "_text_key") if "_text_from" in rows else ("id", "text")
     return rows.with_columns(
         (pl.col(name) if name in rows else pl.lit(None)).cast(pl.String).alias(name) for name in needed
     )
 
 
 def map_piece(piece: Piece) -> pl.DataFrame:
-    """A row for each record: `LINE`, `_fate`, `id`, `_time` as written, `text`, `is_repost` and the rest."""
+    """Map each record to `LINE`, `_outcome`, `id`, the unparsed `_time`, `text`, `is_repost` and more."""
     table, platform, _ = piece
     rows = _parts(table, platform)
 
@@ -174,7 +176,7 @@ def map_piece(piece: Piece) -> pl.DataFrame:
     rows = rows.with_columns(
         text=unprefixed,
         is_repost=flag("is_repost") | (unprefixed.str.len_bytes() < text.str.len_bytes()),
-        _fate=pl.when(is_post).then(fate("kept")).otherwise(fate("not_posts")),
-    ).with_columns(drop_as("deleted", flag("is_deleted")))
+        _outcome=pl.when(is_post).then(outcome("kept")).otherwise(outcome("not_posts")),
+    ).with_columns(leave_out("deleted", flag("is_deleted")))
     others = _other_columns(piece, _evaluate(table, platform.details).drop(LINE))
     return rows.drop("is_post", "is_deleted", strict=False).hstack(others)

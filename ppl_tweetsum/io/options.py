@@ -1,4 +1,4 @@
-"""What a user can tell the reader."""
+"""The options for reading posts."""
 
 import io
 from dataclasses import dataclass

@@ -5,7 +5,7 @@ import os
 import re
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 import polars.selectors as cs
@@ -24,7 +24,7 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def terminal_text(text: str) -> str:
-    r"""One line that a terminal shows as it is.
+    r"""Return the text as one line, without anything that a terminal would act on.
 
     >>> terminal_text("two\nlines \x1b[2J")
     'two lines [2J'
@@ -33,7 +33,7 @@ def terminal_text(text: str) -> str:
 
 
 def markdown_text(text: str) -> str:
-    r"""One line that Markdown renders as it is written.
+    r"""Return the text as one line that Markdown renders as it is written.
 
     >>> print(markdown_text("# *not* <b>bold</b>"))
     \# \*not\* \<b\>bold\</b\>
@@ -42,7 +42,7 @@ def markdown_text(text: str) -> str:
 
 
 def iso_time(time: datetime) -> str:
-    """ISO 8601 in UTC, with its offset."""
+    """Write a time as ISO 8601 in UTC, with its offset."""
     return time.astimezone(UTC).isoformat()
 
 
@@ -54,18 +54,18 @@ def _escape_controls(text: str) -> str:
     return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def json_text(value: Any) -> str:
-    """Indented JSON with ISO times, letters as they are, and control characters as escapes."""
+def json_text(value: object) -> str:
+    """Write indented JSON, with ISO times, letters as they are, and control characters as escapes."""
     return _escape_controls(json.dumps(value, default=iso_time, ensure_ascii=False, indent=2)) + "\n"
 
 
 def json_lines(table: pl.DataFrame) -> str:
-    """A JSON object per row."""
+    """Write a JSON object for each row."""
     return _escape_controls(_with_iso_times(table).write_ndjson())
 
 
 def csv_text(table: pl.DataFrame) -> str:
-    """CSV without control characters. A cell that a spreadsheet would run gets an apostrophe in front."""
+    """Write CSV without control characters. A cell that a spreadsheet would run gets an apostrophe."""
     cells = cs.string().str.replace_all(_CONTROLS.pattern, "").str.replace(_FORMULA, "'$1")
     return _with_iso_times(table.with_columns(cells)).write_csv()
 

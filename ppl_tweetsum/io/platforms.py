@@ -19,16 +19,16 @@ class Platform:
     """One kind of record.
 
     Attributes:
-        marks: Paths, any one of which shows that a file is of this kind.
+        signature: Paths, any one of which shows that a file is of this kind.
         markup: What has to be undone in the text.
         is_post, is_deleted: About the record itself. One that is no post may still lend its text.
         deletes: The id of another post, which this record withdraws.
-        borrows: For a text that is cut or missing, the `key` of the record that holds all of it.
-        key: The id, unless given.
+        text_from: For a text that is cut or missing, the `text_key` of the record that holds all of it.
+        text_key: What `text_from` refers to this record by. The default is its id.
         details: Further columns of the result.
     """
 
-    marks: tuple[str, ...]
+    signature: tuple[str, ...]
     id: pl.Expr | None
     time: pl.Expr | None
     text: pl.Expr
@@ -37,12 +37,12 @@ class Platform:
     is_post: pl.Expr | None = None
     is_deleted: pl.Expr | None = None
     deletes: pl.Expr | None = None
-    borrows: pl.Expr | None = None
-    key: pl.Expr | None = None
+    text_from: pl.Expr | None = None
+    text_key: pl.Expr | None = None
     details: dict[str, pl.Expr] = field(default_factory=dict)
 
     def paths(self) -> list[str]:
-        """Every path that the mapping reads."""
+        """List every path that the mapping reads."""
         parts = [*vars(self).values(), *self.details.values()]
         names = (name for part in parts if isinstance(part, pl.Expr) for name in part.meta.root_names())
         return list(dict.fromkeys(names))
@@ -61,13 +61,13 @@ def _bluesky_url(uri: pl.Expr) -> pl.Expr:
 
 
 def _opening(text: pl.Expr) -> pl.Expr:
-    """The letters that a cut text shares with the whole one, however either was addressed and escaped."""
+    """Return a text's first letters, which a cut copy shares however it was addressed and escaped."""
     return text.str.replace(REPOST, "").str.replace_all(r"^(@\w+:? )*|&\w+;|\W", "").str.head(70)
 
 
 _V1_ID = coalesce("id_str", "id")
 TWITTER_V1 = Platform(
-    marks=(
+    signature=(
         "user.screen_name",
         "retweeted_status.id_str",
         "extended_tweet.full_text",
@@ -95,12 +95,12 @@ def _retweeted(key: str) -> pl.Expr:
 
 
 TWITTER_V2 = Platform(
-    marks=("edit_history_tweet_ids", "public_metrics.like_count", "referenced_tweets", "note_tweet.text"),
+    signature=("edit_history_tweet_ids", "public_metrics.like_count", "referenced_tweets", "note_tweet.text"),
     id=col("id"),
     time=col("created_at"),
     text=coalesce(_retweeted("note_tweet.text"), _retweeted("text"), "note_tweet.text", "text"),
     is_repost=_retweeted("id").is_not_null(),
-    borrows=pl.when(_retweeted("text").is_null()).then(_retweeted("id")),
+    text_from=pl.when(_retweeted("text").is_null()).then(_retweeted("id")),
     details={
         "url": _tweet_url(col("id")),
         "author": col("author.username"),
@@ -111,14 +111,14 @@ TWITTER_V2 = Platform(
 )
 TWARC_CSV = replace(
     TWITTER_V2,
-    marks=("referenced_tweets.retweeted.id",),
+    signature=("referenced_tweets.retweeted.id",),
     text=coalesce("note_tweet.text", "text").str.replace_all(r"\\n", "\n"),
     is_repost=col("referenced_tweets.retweeted.id").is_not_null(),
-    borrows=None,
+    text_from=None,
 )
 
 SNSCRAPE = Platform(
-    marks=("rawContent", "renderedContent", "retweetedTweet"),
+    signature=("rawContent", "renderedContent", "retweetedTweet"),
     id=col("id"),
     time=col("date"),
     text=_first(("retweetedTweet.", ""), "rawContent", "content"),
@@ -134,7 +134,7 @@ SNSCRAPE = Platform(
 
 _ORIGINAL = "data.legacy.retweeted_status_result.result."
 ZEESCHUIMER = Platform(
-    marks=("data.rest_id",),
+    signature=("data.rest_id",),
     id=col("data.rest_id"),
     time=col("data.legacy.created_at"),
     text=_first(
@@ -155,13 +155,13 @@ ZEESCHUIMER = Platform(
 # The archive does not link a cut text to its original or its note, so they are matched by how they open.
 _IS_CUT = col("tweet.full_text").str.contains(r"…( https://t\.co/\w+)*$")
 X_ARCHIVE = Platform(
-    marks=("tweet.id_str",),
+    signature=("tweet.id_str",),
     id=col("tweet.id_str"),
     time=col("tweet.created_at"),
     text=col("tweet.full_text"),
     is_deleted=col("tweet.deleted_at").is_not_null(),
-    borrows=pl.when(_IS_CUT).then(_opening(col("tweet.full_text"))),
-    key=_opening(col("tweet.full_text")),
+    text_from=pl.when(_IS_CUT).then(_opening(col("tweet.full_text"))),
+    text_key=_opening(col("tweet.full_text")),
     details={
         "url": _tweet_url(col("tweet.id_str")),
         "lang": col("tweet.lang"),
@@ -170,19 +170,19 @@ X_ARCHIVE = Platform(
     },
 )
 X_ARCHIVE_NOTES = Platform(
-    marks=("noteTweet.core",),
+    signature=("noteTweet.core",),
     id=col("noteTweet.noteTweetId"),
     time=col("noteTweet.createdAt"),
     text=col("noteTweet.core.text"),
     markup="none",
     is_post=pl.lit(False),
-    key=_opening(col("noteTweet.core.text")),
+    text_key=_opening(col("noteTweet.core.text")),
 )
 
 _VIEW = ("post.", "")
 _REPOSTED = col("reason.$type").str.ends_with("reasonRepost")
 BLUESKY_FEED = Platform(
-    marks=("post.record", "record.createdAt"),
+    signature=("post.record", "record.createdAt"),
     # A repost repeats the original's address and date.
     id=pl.when(_REPOSTED).then(col("post.uri") + "#" + col("reason.by.did")).otherwise(_first(_VIEW, "uri")),
     time=pl.when(_REPOSTED).then("reason.indexedAt").otherwise(_first(_VIEW, "record.createdAt")),
@@ -201,7 +201,7 @@ BLUESKY_FEED = Platform(
 _URI = pl.format("at://{}/{}/{}", "did", "commit.collection", "commit.rkey")
 _SUBJECT = pl.when(col("commit.collection") == "app.bsky.feed.repost").then("commit.record.subject.uri")
 JETSTREAM = Platform(
-    marks=("commit.rkey", "identity.did"),
+    signature=("commit.rkey", "identity.did"),
     id=_URI,
     time=coalesce("commit.record.createdAt", "time_us"),
     text=col("commit.record.text"),
@@ -210,7 +210,7 @@ JETSTREAM = Platform(
     is_post=col("commit.collection").is_in(["app.bsky.feed.post", "app.bsky.feed.repost"])
     & (col("commit.operation") != "delete"),
     deletes=pl.when(col("commit.operation") == "delete").then(_URI),
-    borrows=_SUBJECT,
+    text_from=_SUBJECT,
     details={
         "url": _bluesky_url(coalesce(_SUBJECT, _URI)),
         "author": col("did"),
@@ -220,7 +220,7 @@ JETSTREAM = Platform(
 
 _STATUS = ("reblog.", "")
 MASTODON = Platform(
-    marks=("reblogs_count", "spoiler_text", "account.acct"),
+    signature=("reblogs_count", "spoiler_text", "account.acct"),
     id=col("id"),
     time=col("created_at"),
     text=pl.concat_str(
@@ -242,7 +242,7 @@ MASTODON = Platform(
 
 _SELFTEXT = coalesce(col("crosspost_parent_list[].selftext").list.first(), "selftext")
 REDDIT = Platform(
-    marks=("selftext", "link_id", "crosspost_parent_list"),
+    signature=("selftext", "link_id", "crosspost_parent_list"),
     id=col("id"),
     time=col("created_utc"),
     text=coalesce("body", pl.concat_str("title", _SELFTEXT, separator="\n", ignore_nulls=True)),
@@ -259,7 +259,7 @@ REDDIT = Platform(
 
 _LINKED_ID = col("url").str.extract(r"/status/(\d+)")
 BRANDWATCH = Platform(
-    marks=("Thread Entry Type", "Resource Id"),
+    signature=("Thread Entry Type", "Resource Id"),
     id=coalesce(_LINKED_ID, "Resource Id"),
     time=col("Date"),
     text=coalesce("Full Text", "Snippet"),
@@ -273,14 +273,14 @@ BRANDWATCH = Platform(
     },
 )
 MELTWATER = Platform(
-    marks=("Hit Sentence",),
+    signature=("Hit Sentence",),
     id=coalesce(col("Tweet Id").str.extract(r'([^"]+)'), "url"),
     time=col("Date"),
     text=coalesce("Hit Sentence", "Opening Text", "Headline"),
     details={"url": col("url"), "author": col("Influencer"), "lang": col("Language")},
 )
 TALKWALKER = Platform(
-    marks=("content_snippet", "extra_author_attributes.name"),
+    signature=("content_snippet", "extra_author_attributes.name"),
     id=coalesce(_LINKED_ID, "url"),
     time=col("published"),
     text=coalesce("content", "content_snippet", "title"),

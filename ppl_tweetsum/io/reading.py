@@ -1,7 +1,7 @@
-"""From any source to one table of posts.
+"""Read any source into one table of posts.
 
-Each piece of a file is mapped once, and split: ids, times and fates go to the index, which stays in memory,
-and the rest is a body, which a scan parks on disk. The index then decides which rows are kept.
+Each piece of a file is mapped once, and split: ids, times and outcomes go to the index, which stays in
+memory, and the rest is a body, which a scan parks on disk. The index then decides which rows are kept.
 """
 
 import tempfile
@@ -19,7 +19,7 @@ import polars.selectors as cs
 from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import identity, limits
-from ppl_tweetsum.io.account import KEPT, Account, Origin, drop_as
+from ppl_tweetsum.io.account import KEPT, Account, InputLog, leave_out
 from ppl_tweetsum.io.columns import no_time_column, null_where
 from ppl_tweetsum.io.mapping import LINE, Piece, map_piece
 from ppl_tweetsum.io.options import ReadOptions
@@ -29,7 +29,7 @@ from ppl_tweetsum.io.times import parse_times, times_of_tweet_ids, window
 _Store = Callable[[pl.DataFrame], pl.LazyFrame]
 _PIECES_AHEAD = 2
 _FIRST_COLUMNS = ("id", "created_at", "text", "is_repost")
-_LINKS = ("text", "_key", "_borrows", "_deletes")
+_LINKS = ("text", "_text_key", "_text_from", "_deletes")
 _TIME = pl.col("created_at")
 
 
@@ -56,24 +56,22 @@ def _mapped(pieces: Iterator[Piece]) -> Iterator[tuple[Piece, pl.DataFrame]]:
         yield from (future.result() for future in waiting)
 
 
-def _refuse_long_texts(rows: pl.DataFrame, origin: Origin) -> pl.DataFrame:
+def _refuse_long_texts(rows: pl.DataFrame, log: InputLog) -> pl.DataFrame:
     if not (rows["text"].str.len_bytes() > limits.POST_CHARACTERS).any():
         return rows
     too_long = pl.col("text").str.len_chars() > limits.POST_CHARACTERS
     for line in rows.filter(KEPT & too_long)[LINE]:
-        origin.object_to(line, f"the text is over the limit of {limits.POST_CHARACTERS:,} characters")
-    return rows.with_columns(drop_as("unreadable", too_long), text=pl.when(~too_long).then("text"))
+        log.report_bad_row(line, f"the text is over the limit of {limits.POST_CHARACTERS:,} characters")
+    return rows.with_columns(leave_out("unreadable", too_long), text=pl.when(~too_long).then("text"))
 
 
-def _with_times(
-    index: pl.DataFrame, columns: list[str], options: ReadOptions, origin: Origin
-) -> pl.DataFrame:
+def _with_times(index: pl.DataFrame, columns: list[str], options: ReadOptions, log: InputLog) -> pl.DataFrame:
     # Only the times of posts have a say in how the file's dates are read.
     raw = null_where(index["_time" if "_time" in index else "id"], index.select(~KEPT).to_series())
     if "_time" in index:
         times = parse_times(raw, options)
     elif (times := times_of_tweet_ids(raw).to_frame())["created_at"].count():
-        origin.note("there is no column of times, so they were taken from the ids, as those of tweets.")
+        log.note("there is no column of times, so they were taken from the ids, as those of tweets.")
     else:
         raise no_time_column(columns)
     index = index.drop("_time", strict=False).hstack(times)
@@ -81,24 +79,26 @@ def _with_times(
     if unreadable.any():
         row = unreadable.arg_true()[0]
         cause = f"{str(raw[row])[:60]!r} cannot be read as a time" if raw[row] else "it has no time"
-        origin.object_to(index[LINE][row], cause, f"Correct it, give its format with {option('date_format')}")
-    return index.with_columns(drop_as("unreadable", unreadable)).drop(LINE)
+        log.report_bad_row(
+            index[LINE][row], cause, f"Correct it, give its format with {option('date_format')}"
+        )
+    return index.with_columns(leave_out("unreadable", unreadable)).drop(LINE)
 
 
 def _read_one(
-    item: Path | pl.DataFrame, options: ReadOptions, origin: Origin, store: _Store
+    item: Path | pl.DataFrame, options: ReadOptions, log: InputLog, store: _Store
 ) -> tuple[pl.DataFrame, list[_Body]] | None:
     heads, bodies = [], []
-    with feedback.progress(f"Reading {Path(origin.name).name}", None) as advance:
-        for piece, rows in _mapped(read_pieces(item, options, origin)):
-            rows = _refuse_long_texts(rows, origin)
-            heads.append(rows.select(name for name in (LINE, "_fate", "id", "_time") if name in rows))
+    with feedback.progress(f"Reading {Path(log.name).name}", None) as advance:
+        for piece, rows in _mapped(read_pieces(item, options, log)):
+            rows = _refuse_long_texts(rows, log)
+            heads.append(rows.select(name for name in (LINE, "_outcome", "id", "_time") if name in rows))
             bodies.append(_Body(store(rows.drop(heads[-1].columns)), len(rows)))
             advance(len(rows))
             columns = [column.name for column in piece.table.drop(LINE) if column.count()]
     if not heads:
         return None
-    return _with_times(pl.concat(heads, how="diagonal_relaxed"), columns, options, origin), bodies
+    return _with_times(pl.concat(heads, how="diagonal_relaxed"), columns, options, log), bodies
 
 
 def _read_all(
@@ -110,16 +110,16 @@ def _read_all(
     if left_out:
         feedback.note(f"Files of other types were left out: {len(left_out):,}, such as {left_out[0]}.")
     for item in inputs:
-        origin = Origin(name_of(item), options.skip_bad_rows)
+        log = InputLog(name_of(item), options.skip_bad_rows)
         try:
-            found = _read_one(item, options, origin, store)
+            found = _read_one(item, options, log, store)
         except InputError as error:
-            raise InputError(f"{origin.name}: {error}") from None
-        for note in origin.notes:
+            raise InputError(f"{log.name}: {error}") from None
+        for note in log.notes:
             feedback.note(note)
-        account.add("unreadable", origin.unparsed)
+        account.add("unreadable", log.unparsed)
         if found is None and len(inputs) > 1:
-            feedback.note(f"{origin.name}: it has no rows.")
+            feedback.note(f"{log.name}: it has no rows.")
         if found:
             indexes.append(found[0].with_columns(_file=pl.lit(len(indexes), pl.UInt32)))
             bodies += found[1]
@@ -133,7 +133,7 @@ def _read_all(
 def _apply_window(index: pl.DataFrame, since: datetime | None, until: datetime | None) -> pl.DataFrame:
     outside = [_TIME.lt(since)] if since else []
     outside += [_TIME.ge(until)] if until else []
-    return index.with_columns(drop_as("outside_window", pl.any_horizontal(outside))) if outside else index
+    return index.with_columns(leave_out("outside_window", pl.any_horizontal(outside))) if outside else index
 
 
 def _nothing_left(index: pl.DataFrame, account: Account) -> InputError:
@@ -153,9 +153,9 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
     links = pl.concat(
         [body.rows.select(cs.by_name(_LINKS, require_all=False)) for body in bodies], how="diagonal"
     )
-    index, borrowed = identity.borrow_texts(identity.drop_withdrawn(index, links), links)
-    index = _apply_window(identity.settle_ids(index, links).drop("_file"), since, until)
-    for name, number in index["_fate"].value_counts().iter_rows():
+    index, borrowed = identity.complete_texts(identity.drop_withdrawn(index, links), links)
+    index = _apply_window(identity.deduplicate(index, links).drop("_file"), since, until)
+    for name, number in index["_outcome"].value_counts().iter_rows():
         account.add(name, number)
     if not account.kept:
         raise _nothing_left(index, account)
@@ -166,12 +166,12 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
         head = index.slice(start, body.length)
         start += body.length
         rows = head.hstack(body.rows.drop(head.columns, strict=False).collect()).filter(KEPT)
-        if "_borrows" in rows:
-            rows = rows.join(borrowed, on="_borrows", how="left", maintain_order="left")
+        if "_text_from" in rows:
+            rows = rows.join(borrowed, on="_text_from", how="left", maintain_order="left")
             rows = rows.with_columns(text=pl.coalesce("_whole", "text")).drop("_whole")
         without_text += int((rows["text"].str.len_bytes() == 0).sum())
         if len(rows):
-            yield rows.select(*_FIRST_COLUMNS, pl.exclude(*_FIRST_COLUMNS, *_LINKS, "_fate"))
+            yield rows.select(*_FIRST_COLUMNS, pl.exclude(*_FIRST_COLUMNS, *_LINKS, "_outcome"))
     if without_text == account.kept:
         raise InputError(
             f"The text of every post is empty. Name the column that holds it with {option('text_column')}."
@@ -181,7 +181,7 @@ def _batches(source: Source, options: ReadOptions, account: Account, store: _Sto
 
 
 def load_posts(source: Source, options: ReadOptions | None = None) -> Reading:
-    """`read_posts`, with the account of the rows."""
+    """Do as `read_posts`, and also return the account of the rows."""
     account = Account()
     batches = list(_batches(source, options or ReadOptions(), account, pl.DataFrame.lazy))
     try:
@@ -227,7 +227,7 @@ def read_posts(source: Source, **options: Any) -> pl.DataFrame:
 def scan_posts(
     source: Source, options: ReadOptions, account: Account | None = None
 ) -> Iterator[pl.DataFrame]:
-    """The posts of `load_posts` in batches, in the order of the files, for streams too large for memory.
+    """Yield the posts of `load_posts` in batches, in the files' order, for streams too large for memory.
 
     The source is read once, before the first batch; the texts wait in a temporary folder. Batches differ
     in their other columns if the rows do. An `account`, if given, is filled in and reported.

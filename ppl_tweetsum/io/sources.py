@@ -1,4 +1,4 @@
-"""From what the user names (files, folders, standard input, frames) to pieces of tables."""
+"""Turn what the user names (files, folders, standard input, frames) into pieces of tables."""
 
 import os
 import re
@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
 from ppl_tweetsum.errors import InputError, option
-from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.account import InputLog
 from ppl_tweetsum.io.columns import choose_platform
 from ppl_tweetsum.io.csv_files import read_separated
 from ppl_tweetsum.io.headers import unique_names
@@ -23,8 +23,11 @@ from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.streams import damaged, read_blocks, read_whole, unpack
 from ppl_tweetsum.io.workbooks import read_workbook
 
-# A path, a polars or pandas frame, or several of them. Pandas is no dependency, so its type is not named.
-Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Iterable[Any]
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A path, a polars or pandas frame, or several of them. Pandas is no dependency, so it passes as an iterable.
+Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Iterable[object]
 
 PIECE_ROWS = 100_000
 _POSTS_FILE = re.compile(
@@ -38,7 +41,7 @@ _PARQUET = b"PAR1"
 
 
 def _expand(path: Path) -> tuple[list[Path], list[Path]]:
-    """The files to read for a path, and those in a folder that are of other types."""
+    """Return the files to read for a path, and those in a folder that are of other types."""
     if not path.is_dir():
         # The X archive keeps the whole text of long posts in a file of its own.
         notes = path.parent.glob("note-tweet*.js") if _ARCHIVE_TWEETS.fullmatch(path.name) else []
@@ -56,7 +59,7 @@ def _expand(path: Path) -> tuple[list[Path], list[Path]]:
     return wanted, [file for file in files if not _POSTS_FILE.search(file.name)]
 
 
-def _from_pandas_column(column: Any) -> pl.Series:
+def _from_pandas_column(column: "pd.Series") -> pl.Series:
     if column.dtype.kind == "M" and column.dt.tz is not None:
         return _from_pandas_column(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
     if column.dtype.kind in "Mm":
@@ -70,8 +73,8 @@ def _from_pandas_column(column: Any) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
-def _from_pandas(frame: Any) -> pl.DataFrame:
-    """Column by column, because `pl.from_pandas` needs pyarrow and refuses columns of mixed types."""
+def _from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:
+    """Convert column by column, because `pl.from_pandas` needs pyarrow and refuses mixed types."""
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
     elif frame.index.dtype.kind == "M" and "time" not in frame.columns:
@@ -81,10 +84,9 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
 
 
 def list_inputs(source: Source) -> tuple[list[Path | pl.DataFrame], list[Path]]:
-    """Each file once and each frame; and the files in folders that are left out for their type."""
-    is_several = isinstance(source, list | tuple | Iterator)
-    items: Any = source if is_several else [source]
-    inputs: dict[Any, Path | pl.DataFrame] = {}
+    """List each file once and each frame, and apart from them the files in folders of other types."""
+    items: Iterable[object] = source if isinstance(source, list | tuple | Iterator) else [source]
+    inputs: dict[str | int, Path | pl.DataFrame] = {}
     left_out = []
     for place, item in enumerate(items):
         if isinstance(item, str | os.PathLike):
@@ -94,7 +96,7 @@ def list_inputs(source: Source) -> tuple[list[Path | pl.DataFrame], list[Path]]:
         elif isinstance(item, pl.DataFrame):
             inputs[place] = item
         elif hasattr(item, "iloc") and hasattr(item, "columns"):
-            inputs[place] = _from_pandas(item)
+            inputs[place] = _from_pandas(cast("pd.DataFrame", item))
         else:
             raise InputError(
                 f"Posts come from paths, or from a polars or pandas DataFrame, not {type(item)}."
@@ -108,8 +110,8 @@ def name_of(item: Path | pl.DataFrame) -> str:
     )
 
 
-def _read_typed(table: pl.LazyFrame, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
-    origin.unit = "row"
+def _read_typed(table: pl.LazyFrame, options: ReadOptions, log: InputLog) -> Iterator[Piece]:
+    log.unit = "row"
     platform = choose_platform(nested_paths(table.collect_schema()), options)
     start = 1
     while len(piece := table.slice(start - 1, PIECE_ROWS).collect()):
@@ -119,28 +121,28 @@ def _read_typed(table: pl.LazyFrame, options: ReadOptions, origin: Origin) -> It
         start += len(piece)
 
 
-def _read_file(path: Path, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
-    """The kind of a file is told by its content, since names like .csv and .json promise little."""
+def _read_file(path: Path, options: ReadOptions, log: InputLog) -> Iterator[Piece]:
+    """Read a file as what its content shows, since names like .csv and .json promise little."""
     is_stdin = str(path) == "-"
     with nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb") as file, unpack(file) as stream:
         start = stream.peek(4)[:4]
         if start in _WORKBOOKS:
-            yield from read_workbook(read_whole(stream), options, origin)
+            yield from read_workbook(read_whole(stream), options, log)
         elif start == _PARQUET:
             in_place = path.suffix == ".parquet" and path.is_file()
             table = pl.scan_parquet(path if in_place else read_whole(stream), glob=False)
-            yield from _read_typed(table, options, origin)
-        elif start and (first := next(blocks := read_blocks(stream, options.encoding, origin), None)):
+            yield from _read_typed(table, options, log)
+        elif start and (first := next(blocks := read_blocks(stream, options.encoding, log), None)):
             read = read_json if is_json(first.data) else read_separated
-            yield from read(chain([first], blocks), options, origin)
+            yield from read(chain([first], blocks), options, log)
 
 
-def read_pieces(item: Path | pl.DataFrame, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
+def read_pieces(item: Path | pl.DataFrame, options: ReadOptions, log: InputLog) -> Iterator[Piece]:
     try:
         if isinstance(item, pl.DataFrame):
-            yield from _read_typed(item.lazy(), options, origin)
+            yield from _read_typed(item.lazy(), options, log)
         else:
-            yield from _read_file(item, options, origin)
+            yield from _read_file(item, options, log)
     except UnicodeError as error:
         raise InputError(
             f"its text cannot be decoded ({error}). Name the encoding with {option('encoding')}."

@@ -1,8 +1,8 @@
-"""A file's text as blocks of whole lines in UTF-8, whatever its compression and encoding."""
+"""Read a file's text as blocks of whole lines in UTF-8, whatever its compression and encoding."""
 
 import io
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
 import chardet
 import numpy as np
@@ -10,7 +10,10 @@ from xopen import xopen
 
 from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import limits
-from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.account import InputLog
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 20
@@ -25,7 +28,7 @@ class Block(NamedTuple):
 
 
 def count_byte(data: bytes, byte: bytes) -> int:
-    """Several times as fast as `bytes.count`, in slices that stay in the processor's cache."""
+    """Count a byte several times as fast as `bytes.count`, in slices that fit the processor's cache."""
     array, step = np.frombuffer(data, np.uint8), 1 << 18
     return sum(int(np.count_nonzero(array[at : at + step] == ord(byte))) for at in range(0, len(array), step))
 
@@ -45,12 +48,12 @@ def damaged(error: Exception) -> InputError:
 
 class _Unpacked(io.RawIOBase):
     def __init__(self, file: BinaryIO) -> None:
-        self.stream: Any = xopen(file, "rb", threads=0)
+        self.stream = cast(io.BufferedIOBase, xopen(file, "rb", threads=0))
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: "WriteableBuffer") -> int:
         try:
             return self.stream.readinto(buffer)
         # Each decompressor has an error class of its own, and which are used depends on the machine.
@@ -59,7 +62,7 @@ class _Unpacked(io.RawIOBase):
 
 
 def unpack(file: BinaryIO) -> io.BufferedReader:
-    """The bytes of a plain or compressed file. Its `peek` shows the first `HEAD_BYTES`, also of a pipe."""
+    """Open a plain or compressed file, so that `peek` shows the first `HEAD_BYTES`, even of a pipe."""
     return io.BufferedReader(_Unpacked(file), HEAD_BYTES)
 
 
@@ -69,15 +72,13 @@ def read_whole(stream: io.BufferedReader) -> bytes:
     return data
 
 
-def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Any:
-    """Lines that end in a line feed: the bytes themselves where polars can take them, else text."""
+def _text(stream: io.BufferedReader, encoding: str | None, log: InputLog) -> IO:
+    """Return a stream whose lines end in a line feed: of bytes if they are UTF-8, else of text."""
     head = stream.peek(HEAD_BYTES)
     if encoding is None:
         encoding = chardet.detect(head, include_encodings=_USUAL_ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
         if encoding == "Windows-1252":
-            origin.note(
-                f"not UTF-8, so read as Windows-1252. If letters look wrong, pass {option('encoding')}."
-            )
+            log.note(f"not UTF-8, so read as Windows-1252. If letters look wrong, pass {option('encoding')}.")
     # Chardet names no encoding for text with control characters, which posts may hold.
     if encoding not in (None, "ascii", "utf-8"):
         return io.TextIOWrapper(stream, encoding)
@@ -85,8 +86,8 @@ def _text(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> An
     return io.TextIOWrapper(stream, "utf-8") if has_old_mac_lines else stream
 
 
-def read_blocks(stream: io.BufferedReader, encoding: str | None, origin: Origin) -> Iterator[Block]:
-    text = _text(stream, encoding, origin)
+def read_blocks(stream: io.BufferedReader, encoding: str | None, log: InputLog) -> Iterator[Block]:
+    text = _text(stream, encoding, log)
     line = 1
     while data := text.read(BLOCK_BYTES):
         # Under the same name, so that the next block can reuse the memory of the part just read.

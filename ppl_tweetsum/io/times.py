@@ -1,4 +1,4 @@
-"""Times as people and platforms write them. Whatever could mean two things is refused."""
+"""Parse times as people and platforms write them. Whatever could mean two things is refused."""
 
 from datetime import date, datetime
 
@@ -51,7 +51,7 @@ def _formatted(format: str, zone: str) -> pl.Expr:
 
 
 def _numeric_dates(days: pl.Series) -> pl.Series:
-    """Dates like 03 06 2024, in the one order of day, month and year that fits them all."""
+    """Parse dates like 03 06 2024, in the one order of day, month and year that fits them all."""
     short = days.str.contains(r" \d\d$")
 
     def read(long_format: str | None, short_format: str) -> pl.Series:
@@ -72,7 +72,7 @@ def _numeric_dates(days: pl.Series) -> pl.Series:
 
 
 def _dates(days: pl.Series) -> pl.Series:
-    """What is left of a time without its clock. There are few distinct ones."""
+    """Parse what is left of each time without its clock, once for each distinct value."""
     written = days.unique(maintain_order=True)
     words = written.str.replace_all(r"(\d)(ST|ND|RD|TH)\b", "$1").str.replace_all(_FILLER, " ")
     words = words.str.replace_all(r"[\s,./·-]+", " ").str.strip_chars().str.replace(r"\bSEPT\b", "SEP")
@@ -84,7 +84,7 @@ def _dates(days: pl.Series) -> pl.Series:
 
 
 def _clocks(raw: pl.Series) -> pl.DataFrame:
-    """`seconds` since midnight, null if impossible; the `offset` of a named zone; the rest as `day`."""
+    """Split times into `seconds` since midnight (null if impossible), a stated `offset` and the `day`."""
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
@@ -122,7 +122,7 @@ def _written_times(raw: pl.Series, zone: str) -> pl.DataFrame:
 
 
 def _numbers(raw: pl.Series, zone: str) -> pl.Series:
-    """Epoch times in the unit that their size shows, dates like 20240603, or a spreadsheet's days."""
+    """Parse epoch times in the unit that their size shows, dates like 20240603, or a spreadsheet's days."""
     number = _RAW.cast(pl.Float64)
     table = raw.to_frame("raw")
     if table.select(number.is_between(25_569, 73_050).all()).item():
@@ -158,13 +158,13 @@ def _recognize(raw: pl.Series, zone: str) -> pl.DataFrame:
 
 
 def _plausible(times: pl.Series) -> pl.Series:
-    """Null outside the years 1900 to 2199, where a misread unit or year ends up."""
+    """Set to null the times outside the years 1900 to 2199, where a misread unit or year ends up."""
     inside = times.to_physical().is_between(-2_208_988_800 * 10**6, 7_258_118_400 * 10**6, closed="left")
     return null_where(times, ~inside)
 
 
 def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
-    """One file's times: `created_at` in UTC, null if unreadable; perhaps `utc_offset` in seconds, as written.
+    """Parse one file's times into `created_at` (UTC, null if unreadable) and perhaps `utc_offset` (seconds).
 
     >>> parse_times(pl.Series(["3 June 2024, 9:05 pm +02:00"]), ReadOptions())["created_at"][0].isoformat()
     '2024-06-03T19:05:00+00:00'
@@ -199,7 +199,7 @@ def times_of_tweet_ids(ids: pl.Series) -> pl.Series:
 
 
 def window(options: ReadOptions) -> tuple[datetime | None, datetime | None]:
-    """The times that `since` and `until` stand for."""
+    """Return the times that `since` and `until` stand for."""
     zone_only = ReadOptions(timezone=options.timezone)
 
     def bound(name: str, value: str | date | None) -> datetime | None:

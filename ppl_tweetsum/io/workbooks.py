@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Read Excel and OpenDocument workbooks."""
 
 import io
 import zipfile
@@ -8,16 +8,16 @@ import fastexcel
 import polars as pl
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io.account import Origin
+from ppl_tweetsum.io.account import InputLog
 from ppl_tweetsum.io.headers import HEADER_ROWS, find_header, without_empty_rows
 from ppl_tweetsum.io.mapping import LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.streams import check_document_size
 
 
-def read_workbook(data: bytes, options: ReadOptions, origin: Origin) -> Iterator[Piece]:
-    """Every sheet that holds posts."""
-    origin.unit = "row"
+def read_workbook(data: bytes, options: ReadOptions, log: InputLog) -> Iterator[Piece]:
+    """Yield every sheet that holds posts."""
+    log.unit = "row"
     try:
         if zipfile.is_zipfile(io.BytesIO(data)):
             check_document_size(
@@ -45,4 +45,4 @@ def read_workbook(data: bytes, options: ReadOptions, origin: Origin) -> Iterator
     if problems and len(problems) == len(sheets):
         raise next(iter(problems.values()))
     if skipped := [name for name in problems if len(sheets[name])]:
-        origin.note(f"sheets without columns for a text and a time were left out: {', '.join(skipped)}.")
+        log.note(f"sheets without columns for a text and a time were left out: {', '.join(skipped)}.")

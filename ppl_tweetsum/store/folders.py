@@ -25,14 +25,17 @@ KIND = "ppl_tweetsum fit"
 MANIFEST = "fit.json"
 
 Folder = str | os.PathLike[str]
+# As `json` parses it. A value of the wrong kind raises an error that `refusing_damage` reports.
+JsonObject = dict[str, Any]
 
 _DATA_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(?:parquet|safetensors)")
 _OUR_FILE = re.compile(rf"{_DATA_FILE.pattern}|\.tweetsum-\d+\.part")
 
 
 class Contents(NamedTuple):
-    record: dict[str, Any]
-    """Anything that JSON holds."""
+    """What a save holds: a `record` for `fit.json`, and tables and arrays by name."""
+
+    record: JsonObject
     tables: dict[str, pl.DataFrame]
     arrays: dict[str, np.ndarray]
 
@@ -63,7 +66,7 @@ def write(folder: Folder, contents: Contents) -> None:
 
 
 def read(folder: Folder) -> Contents:
-    """The contents of a save, each file checked against its checksum."""
+    """Return the contents of a save, with each file checked against its checksum."""
     folder = Path(folder)
     manifest = _manifest(folder)
     with refusing_damage(folder):
@@ -86,7 +89,7 @@ def refusing_damage(folder: Folder) -> Iterator[None]:
         ) from error
 
 
-def _manifest(folder: Path) -> dict[str, Any]:
+def _manifest(folder: Path) -> JsonObject:
     if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file may raise)
         raise InputError(
             f"{folder} is not a saved fit: it has no {MANIFEST}. Make one with "

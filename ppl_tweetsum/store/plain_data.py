@@ -1,15 +1,17 @@
-"""Options as JSON and arrays, and back, without losing their types."""
+"""Convert options to JSON and arrays, and back, without losing their types."""
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import jax
 import numpy as np
 
+Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
-def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """`value` as strict JSON. Its arrays are added to `arrays`. Raises `TypeError` for what is not data.
+
+def pack(value: object, arrays: dict[str, np.ndarray]) -> Json:
+    """Convert `value` to strict JSON, and add its arrays to `arrays`. Raise `TypeError` if it is not data.
 
     >>> pack({"bound": math.inf, "words": ("oil", "spill")}, {})
     {'dict': [['bound', {'float': 'inf'}], ['words', {'tuple': ['oil', 'spill']}]]}
@@ -33,17 +35,17 @@ def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     raise TypeError(type(value).__name__)
 
 
-def unpack(packed: Any, arrays: Mapping[str, np.ndarray]) -> Any:
-    """The inverse of `pack`."""
+def unpack(packed: Json, arrays: Mapping[str, np.ndarray]) -> Any:
+    """Restore what `pack` converted."""
     match packed:
         case list():
             return [unpack(item, arrays) for item in packed]
-        case {"float": text}:
+        case {"float": str(text)}:
             return float(text)
         case {"tuple": items}:
             return tuple(unpack(items, arrays))
         case {"dict": items}:
             return dict(unpack(items, arrays))
-        case {"array": name}:
+        case {"array": str(name)}:
             return arrays[name]
     return packed

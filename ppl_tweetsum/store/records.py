@@ -25,12 +25,12 @@ from ppl_tweetsum.inference import CollapsedGibbs, Posterior, Variational
 from ppl_tweetsum.inference.compile.tracing import BoundModel
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference
 from ppl_tweetsum.settings import Settings
-from ppl_tweetsum.store.folders import Contents
+from ppl_tweetsum.store.folders import Contents, JsonObject
 from ppl_tweetsum.store.plain_data import pack, unpack
-from ppl_tweetsum.store.stand_ins import AbsentEngine, AbsentModel, DeclaredOnUse
+from ppl_tweetsum.store.stand_ins import AbsentEngine, AbsentModel, LazyDeclared
 from ppl_tweetsum.text import Tagger
 
-ENGINES: dict[str, Any] = {"gibbs": CollapsedGibbs, "variational": Variational}
+ENGINES: dict[str, type[CollapsedGibbs | Variational]] = {"gibbs": CollapsedGibbs, "variational": Variational}
 _SETTING = bool | int | float | str | np.number
 _PHRASE_COLUMNS = ("words", "length", "document", "opens", "time", "gap", "share")
 
@@ -69,13 +69,13 @@ class FitRecord(Posterior):
     arrived: Bool[np.ndarray, " post"] | None = None
     """Which posts the last update brought."""
     checkpoint: Checkpoint | None = None
-    """That of the save which the fit was loaded from, kept so that saving it again loses nothing."""
+    """The run that the fit was saved with, kept so that saving it again loses nothing."""
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """The versions of the packages that fitted it."""
 
 
 def contents_of(fit: FitRecord) -> Contents:
-    """Everything that `fields_from` needs, in terms of posts, words, phrases and topics alone."""
+    """Gather what `fields_from` needs, in terms of posts, words, phrases and topics alone."""
     corpus, estimate, clock = fit.corpus, fit.estimate, fit.corpus.clock
     arrays: dict[str, np.ndarray] = {
         "post_document": corpus.post_document,
@@ -98,7 +98,7 @@ def contents_of(fit: FitRecord) -> Contents:
     if fit.topic_choice is not None:
         tables["choice"] = fit.topic_choice
     spacy_model = corpus.tagger.spacy_model
-    record: dict[str, Any] = {
+    record: JsonObject = {
         "versions": dict(fit.versions),
         "seed": int(fit.seed),
         "paper": fit.paper,
@@ -125,9 +125,9 @@ def contents_of(fit: FitRecord) -> Contents:
 
 
 def fields_from(
-    contents: Contents, model: Callable[..., Any] | None, spacy_model: str | Path | None
+    contents: Contents, model: Callable[..., object] | None, spacy_model: str | Path | None
 ) -> dict[str, Any]:
-    """The fields of the `FitRecord` that was saved."""
+    """Return the fields of the saved `FitRecord`, as keywords for its constructor."""
     record, tables, arrays = contents
     corpus = _corpus(contents, spacy_model)
     estimate = Estimate(
@@ -140,7 +140,7 @@ def fields_from(
     if estimate.phrase_topics.shape != (corpus.num_phrases, record["model"]["num_topics"]):
         raise ValueError("its topics do not match its posts")
     return {
-        "declared": DeclaredOnUse(_model(record["model"], arrays, model), corpus, set(estimate.chains)),
+        "declared": LazyDeclared(_model(record["model"], arrays, model), corpus, set(estimate.chains)),
         "estimate": estimate,
         "inference": _engine(record["inference"]),
         "seed": record["seed"],
@@ -152,7 +152,7 @@ def fields_from(
     }
 
 
-def model_name(function: Callable[..., Any]) -> str:
+def model_name(function: Callable[..., object]) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
@@ -162,8 +162,8 @@ def engine_name(engine: Inference) -> str:
     return next((name for name, kind in ENGINES.items() if type(engine) is kind), type(engine).__name__)
 
 
-def _model_record(model: BoundModel, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    """The model's name, and its options with their defaults, which a later release may change."""
+def _model_record(model: BoundModel, arrays: dict[str, np.ndarray]) -> JsonObject:
+    """Record the model's name, and its options with their defaults, which a later release may change."""
     options = {}
     for parameter in list(inspect.signature(model.function).parameters.values())[2:]:
         with suppress(TypeError):  # No default, or one that is code and comes back with the function.
@@ -181,7 +181,9 @@ def _model_record(model: BoundModel, arrays: dict[str, np.ndarray]) -> dict[str,
     return {"name": name, "shipped": shipped, "num_topics": model.num_topics, "options": options}
 
 
-def _model(record: dict[str, Any], arrays: dict[str, np.ndarray], given: Any) -> BoundModel:
+def _model(
+    record: JsonObject, arrays: dict[str, np.ndarray], given: Callable[..., object] | None
+) -> BoundModel:
     name, options = record["name"], {key: unpack(x, arrays) for key, x in record["options"].items()}
     if given is None:
         given = getattr(models, name) if record["shipped"] and name in models.__all__ else AbsentModel(name)
@@ -192,17 +194,17 @@ def _model(record: dict[str, Any], arrays: dict[str, np.ndarray], given: Any) ->
     return BoundModel(given, record["num_topics"], options)
 
 
-def _engine_record(engine: Inference) -> dict[str, Any]:
-    """An engine's settings. It is `restorable` if it is shipped, with its default optimizer."""
+def _engine_record(engine: Inference) -> JsonObject:
+    """Record an engine's settings. It is `restorable` if it is shipped, with its default optimizer."""
     if isinstance(engine, AbsentEngine):
         return engine.record
     name = engine_name(engine)
-    given = {key: pack(x, {}) for key, x in vars(engine).items() if isinstance(x, _SETTING)}
+    given: JsonObject = {key: pack(x, {}) for key, x in vars(engine).items() if isinstance(x, _SETTING)}
     restorable = name in ENGINES and ENGINES[name](**given) == engine
     return {"name": name, "restorable": restorable, "settings": given}
 
 
-def _engine(record: dict[str, Any]) -> Inference:
+def _engine(record: JsonObject) -> Inference:
     if not record["restorable"]:
         return AbsentEngine(record)
     kind, settings = ENGINES[record["name"]], record["settings"]

@@ -1,8 +1,8 @@
-"""What a loaded fit has in place of code. Each asks for the real thing only when it is needed."""
+"""Placeholders for the code that a save does not hold. Each needs the real thing only when it is used."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError, ModelError, in_callers_terms
 from ppl_tweetsum.inference.compile.declared import Declared, declare
 from ppl_tweetsum.inference.compile.tracing import BoundModel
+from ppl_tweetsum.store.folders import JsonObject
 
 
 @dataclass(frozen=True, eq=False)
-class DeclaredOnUse:
-    """Stands for a `Declared`. Arrays and summaries need no more than this, so they never run the model."""
+class LazyDeclared:
+    """A `Declared` that traces its model on first use, so that arrays and summaries never run the model."""
 
     model: BoundModel
     corpus: Corpus
@@ -29,17 +30,19 @@ class DeclaredOnUse:
             )
         return declared
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._declared, name)
 
 
 class AbsentModel:
+    """A user's model that was not passed to `load`. Calling it says how to pass it."""
+
     def __init__(self, name: str) -> None:
         self.__name__ = name
 
-    def __call__(self, corpus: Corpus, num_topics: int, **options: Any) -> NoReturn:
+    def __call__(self, corpus: Corpus, num_topics: int, **options: object) -> NoReturn:
         raise InputError(
             f"This needs the model {self.__name__!r}, and a save holds no code. Pass it again: "
             + in_callers_terms(
@@ -50,7 +53,9 @@ class AbsentModel:
 
 @dataclass(frozen=True)
 class AbsentEngine:
-    record: dict[str, Any]
+    """A user's engine that was not passed again. Running it says how to pass it."""
+
+    record: JsonObject
 
     def run(self, declared: Declared, seed: int, start: np.ndarray | None = None) -> NoReturn:
         raise InputError(

@@ -208,6 +208,6 @@ def test_the_command_says_when_the_folder_is_no_save(tweetsum, tmp_path):
 def test_a_large_background_is_sampled_in_proportion(demo, monkeypatch):
     monkeypatch.setattr(updating, "BACKGROUND_POSTS", 20)
     found = ts.search(demo, DEMO_QUERY)
-    sample = updating._left_out(found)
+    sample = updating._background(found)
     assert len(sample) == 20
     assert sample["stands_for"].sum() == pytest.approx(len(demo) - len(found.event))

@@ -50,7 +50,7 @@ _count = pl.col("count").replace(_COUNTS).cast(pl.Int32)
 
 
 def find_dates(tokens: pl.DataFrame, posts: pl.DataFrame, timezone: str | None = None) -> pl.DataFrame:
-    """A row (`post`, `date`) for each day that a post refers to, sorted.
+    """Return a row (`post`, `date`) for each day that a post refers to, sorted.
 
     `posts` has `created_at`, `text` (its number in `tokens`) and perhaps `utc_offset`, in seconds. A post's
     day is taken in its own offset, else in `timezone`, else in UTC.
@@ -87,7 +87,7 @@ def _writing_days(posts: pl.DataFrame, timezone: str | None) -> pl.DataFrame:
 
 
 def _wordings(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Each text in lower case, with tense marked on weekdays and without what only looks like a date."""
+    """Lower-case each text, mark the tense on its weekdays, and blank what only looks like a date."""
     token, tag = pl.col("token"), pl.col("tag")
     is_weekday = token.str.contains(f"^#?(?:{WEEKDAY}|{SHORT_WEEKDAY})$")
     tense = pl.when(tag.is_in(["VBD", "VBP", "VBZ", "MD"]) & ~is_weekday).then(tag == "VBD")
@@ -114,7 +114,7 @@ def _wordings(tokens: pl.DataFrame) -> pl.DataFrame:
 
 
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
-    """Null where there is no such day."""
+    """Build a date, or null where there is no such day."""
     return pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False)
 
 
@@ -142,7 +142,7 @@ def _named_month() -> list[pl.Expr]:
 
 
 def _numeric() -> list[pl.Expr]:
-    """Day and month in either order, whichever lies nearer to the post."""
+    """Read day and month in either order, whichever lies nearer to the post."""
     first, second = pl.col("first"), pl.col("second")
     # "1/2" and "8/10" are fractions and scores, unless something about them says otherwise.
     is_date = (

@@ -23,7 +23,7 @@ DOWNLOAD = [sys.executable, "-P", str(Path(__file__).with_name("download.py"))]
 
 @cache
 def load_pipeline(spacy_model: str | Path | None = None) -> "Language":
-    """The stock pipeline, less the components that tagging does not need."""
+    """Load a pipeline, without the components that tagging does not need."""
     import spacy
 
     unused = ["parser", "senter", "ner"]
@@ -44,12 +44,12 @@ def _remedy() -> str:
 
 
 def component(nlp: "Language", name: str) -> Any:
-    """The named component, which spaCy types as a bare function."""
+    """Return the named component, which spaCy types as a bare function."""
     return nlp.get_pipe(name)
 
 
 def default_pipeline() -> str | Path:
-    """The installed package's name, or else the folder of the cached copy."""
+    """Return the installed package's name, or else the folder of the cached copy."""
     if find_spec(DEFAULT):
         return DEFAULT
     folder = runtime.cache_folder() / RELEASE
