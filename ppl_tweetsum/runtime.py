@@ -26,12 +26,14 @@ def cores() -> int:
 def use_all_cores() -> None:
     """Give JAX one CPU device per core, and keep compiled programs between runs.
 
-    Call it before any JAX computation. The command does so by itself.
+    Call it before any JAX computation. The command does so by itself. A number of devices or a folder that
+    JAX was given already, as by `JAX_NUM_CPU_DEVICES`, stays.
     """
     import jax
 
     try:
-        jax.config.update("jax_num_cpu_devices", cores())
+        if jax.config.values["jax_num_cpu_devices"] < 0:
+            jax.config.update("jax_num_cpu_devices", cores())
     except RuntimeError as error:
         raise InputError("JAX has already started: call use_all_cores() before any computation.") from error
     if jax.config.values["jax_compilation_cache_dir"] is None:

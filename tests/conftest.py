@@ -38,7 +38,6 @@ def tweetsum():
     def run(*arguments, stdin=b""):
         out, err = io.StringIO(), io.StringIO()
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as stop:
-            patch.setattr(runtime, "use_all_cores", lambda: None)
             patch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
             patch.setattr(sys, "stdout", out)
             patch.setattr(sys, "stderr", err)

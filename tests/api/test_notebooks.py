@@ -9,8 +9,6 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from ppl_tweetsum import runtime
-
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SHOWN = {
     "1-first-summary": ["Halvern", "<svg", "NEW"],
@@ -22,7 +20,6 @@ SHOWN = {
 
 @pytest.fixture
 def shell(monkeypatch, tmp_path):
-    monkeypatch.setattr(runtime, "use_all_cores", lambda: None)
     monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # The shell replaces it.
     yield InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
