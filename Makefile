@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/installed
 	$(BIN)/tweetsum demo
@@ -13,6 +14,15 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The demo and the tests, on the lowest versions that pyproject.toml allows.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(LOWEST)/pip install --quiet uv
+	$(LOWEST)/python -m uv pip install --quiet --resolution lowest-direct --editable '.[arviz]'
+	$(LOWEST)/python -m uv pip install --quiet --editable '.[dev]'
+	$(LOWEST)/tweetsum demo
+	$(LOWEST)/pytest -q $(TESTS)
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
