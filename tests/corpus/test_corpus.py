@@ -36,6 +36,7 @@ def test_long_phrases_are_split_evenly_and_lose_no_word():
 def test_posts_without_noun_phrases_keep_their_content_words(caplog):
     corpus = Corpus.from_posts(posts_of(["they evacuated quickly", "it collapsed"]), unit="noun_phrase")
     assert sorted(corpus.vocabulary) == ["collapsed", "evacuated", "quickly"]
+    assert corpus.unit == "phrase" and "no noun phrases" in caplog.text
 
 
 def test_every_row_keeps_its_place_among_duplicates_and_empty_posts():

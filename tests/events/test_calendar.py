@@ -52,7 +52,7 @@ def test_entities_are_listed_on_the_days_they_go_with():
         ("2024-06-04", "Madonna"): (3, round(g_squared([[3, 1], [3, 4]]), 2)),
         ("2024-06-07", "Lisbon"): (2, round(g_squared([[2, 3], [0, 6]]), 2)),
     }
-    assert {post.text for post in found["2024-06-04", "Madonna"].summary} & set(TEXTS[:3])
+    assert set() < {post.text for post in found["2024-06-04", "Madonna"].summary} <= set(TEXTS[:3])
 
 
 def test_later_reposts_keep_the_day_and_add_no_score():

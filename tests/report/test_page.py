@@ -79,6 +79,7 @@ def test_tiny_inputs_make_a_page(method, texts, step):
     posts = pl.DataFrame({"text": texts, "created_at": [NOON + step * n for n in range(len(texts))]})
     summary = ts.summarize(posts, method=method)
     page = render_page(summary)
+    assert bool(summary.lines) == bool(texts[0])
     assert page.count('<article class="line') == len(summary.lines)
     assert all(line.text in page for line in summary.lines)
 

@@ -96,7 +96,7 @@ def test_the_graph_colours_each_partition_as_its_aspect(eventrank):
         text.xy: graph.nodes["name"].index_of(name) for text, name in zip(axes.texts, names, strict=True)
     }
     ends = [[nodes[tuple(end)] for end in path.vertices[[0, -1]]] for path in axes.collections[0].get_paths()]
-    assert len(ends) > len(names) and all(graph.edges[a, b] > 0 for a, b in ends if None not in (a, b))
+    assert len(ends) > len(names) and all(graph.edges[a, b] > 0 for a, b in ends)
 
 
 def test_traces_draw_every_chain(topics):

@@ -1,5 +1,4 @@
 from datetime import UTC, datetime
-from math import hypot, log
 
 import numpy as np
 import polars as pl
@@ -18,17 +17,37 @@ def f1(found):
     return 2 * (truth & selected).sum() / (truth.sum() + selected.sum())
 
 
-def test_the_first_score_is_the_one_worked_out_by_hand():
-    texts = ["quake bridge", "quake bridge ferry", "bridge ferry lunch", "lunch cake", "lunch tea"]
-    posts = pl.DataFrame({"created_at": datetime(2025, 1, 1, tzinfo=UTC), "text": texts})
-    share = (5 + 1) / (12 + 2)
+def first_scores(*texts):
+    """The scores of `texts` in a stream of one instant, whose matches speak of a bridge and a ferry."""
+    matches = [f"quake bridge a{n}" for n in range(30)] + [f"quake ferry b{n}" for n in range(10)]
+    others = [f"{word} c{n}" for word in ("lunch", "ferry") for n in range(30)]
+    posts = pl.DataFrame({"text": [*texts, *matches, *others]})
+    posts = posts.with_columns(created_at=datetime(2025, 1, 1, tzinfo=UTC))
+    return search(posts, "quake", rounds=0).posts["score"].head(len(texts)).to_list()
 
-    def weight(in_event, others):
-        rate = (in_event + 10 * share) / (others + 10)
-        return log(rate / (1 - rate)) - log(share / (1 - share))
 
-    expected = log(share / (1 - share)) + hypot(weight(2, 2), weight(1, 1)) + 0.25 * weight(0, 2) - 2.5
-    assert search(posts, "quake", rounds=0).posts["score"][2] == pytest.approx(expected)
+def test_a_word_counts_by_how_much_of_its_use_is_the_events():
+    only_there, shared, never_there = first_scores("bridge", "ferry", "lunch")
+    assert only_there > shared > never_there
+
+
+def test_a_post_does_not_vouch_for_its_own_words():
+    # Every other post with "quake" is a match too. A word that only this match has adds nothing.
+    plain, with_own_word = first_scores("quake", "quake zebra")
+    assert with_own_word == pytest.approx(plain)
+
+
+def test_an_unrelated_word_costs_a_post_less_than_a_telling_word_gains_it():
+    neutral, telling, mixed = first_scores("zebra", "bridge", "bridge lunch")
+    assert telling > mixed > neutral
+
+
+def test_words_that_come_together_count_for_more_than_one_and_less_than_two():
+    posts = [f"quake bridge river a{n}" for n in range(30)] + [f"lunch c{n}" for n in range(90)]
+    posts = pl.DataFrame({"text": ["zebra", "bridge", "river", "bridge river", *posts]})
+    posts = posts.with_columns(created_at=datetime(2025, 1, 1, tzinfo=UTC))
+    neutral, one, _, both = search(posts, "quake", rounds=0).posts["score"].head(4)
+    assert 1.1 < (both - neutral) / (one - neutral) < 1.9
 
 
 @pytest.mark.parametrize("on_topic", [60, 300, 3000])

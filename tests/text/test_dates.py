@@ -63,7 +63,8 @@ def test_expressions_resolve_as_a_reader_would():
 def test_every_day_of_a_leap_year_is_read_back_from_strftime():
     days = [date(2012, 1, 1) + timedelta(number) for number in range(366)]
     found = dates_of([f"It is on {day:%B %d}" for day in days], datetime(2012, 7, 2, 12, tzinfo=UTC))
-    assert found[1:] == [[str(day)] for day in days[1:]]
+    # 1 January is 183 days away on either side, and the post's own year wins a tie.
+    assert found == [[str(day)] for day in days]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.text import Tagger, clean, content_words, guess_language
 from ppl_tweetsum.text.languages import CHAT
 from ppl_tweetsum.text.tagging import annotate, tagger
+from ppl_tweetsum.text.tagging.grammar import LETTERS
 from ppl_tweetsum.text.tagging.pipelines import default_pipeline
 
 TEXT = pl.col("text")
@@ -35,10 +36,14 @@ def test_annotations_are_those_of_stock_spacy(posts, monkeypatch, in_jax):
     monkeypatch.setattr(annotate, "runs_in_jax", lambda nlp: in_jax)
     # Words, numbers and stops alone, so that the pipeline reads every token as spaCy cuts it.
     plain = clean(TEXT).str.extract_all(r"[A-Z]?[a-z]+(?:'[st])?[.,]?|\d+").list.join(" ")
-    has_chat = TEXT.str.contains(rf"(?i)\b(?:{'|'.join(CHAT)})\b")  # Such words are never nouns to us.
-    texts = posts.to_frame().select(plain).filter(guess_language(TEXT) == "en", ~has_chat)["text"]
+    texts = posts.to_frame().select(plain).filter(guess_language(TEXT) == "en")["text"]
     stock = spacy.load(default_pipeline(), exclude=["parser", "senter", "ner"])
     expected = [(t.text, t.tag_, t.pos_, t.lemma_) for doc in stock.pipe(texts) for t in doc]
+    # The one departure: a chat word is no part of a noun phrase.
+    expected = [
+        (word, tag, "X" if word.lower() in CHAT and pos in LETTERS else pos, lemma)
+        for word, tag, pos, lemma in expected
+    ]
     assert len(expected) > 4096, "the texts must span several blocks"
     assert Tagger().tag(texts).select("token", "tag", "pos", "lemma").rows() == expected
 
