@@ -22,7 +22,7 @@ class Reference(NamedTuple):
 
 
 class Event(NamedTuple):
-    """`posts` may have the labels `on_topic` (Boolean) and `aspect`, null where a post was not labelled."""
+    """A labelled event. `posts` may have `on_topic` (Boolean) and `aspect`, null where not labelled."""
 
     posts: pl.DataFrame
     queries: tuple[str, ...]
@@ -30,7 +30,7 @@ class Event(NamedTuple):
 
 
 def find_events(root: Path) -> list[Path]:
-    """The event folders at or below `root`."""
+    """List the event folders at or below `root`."""
     folders = sorted({path.parent for path in root.rglob("posts.*")})
     if not folders:
         raise InputError(

@@ -1,6 +1,5 @@
 """Running every method on every event, and scoring what the event's labels allow."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,7 +22,8 @@ from ppl_tweetsum.io import ReadOptions
 _LABELS = ("on_topic", "aspect")
 _ROUND_RANK = pl.col("rank") == pl.col("rank").round_sig_figs(2)
 _RUN = {"event": pl.String, "method": pl.String, "seed": pl.Int64}
-_CURVES = {"rank": pl.Int64, "precision": pl.Float64, "recall": pl.Float64, **_RUN, "reference": pl.String}
+_CURVE_KEYS = _RUN | {"reference": pl.String}
+_CURVES = {"rank": pl.Int64, "precision": pl.Float64, "recall": pl.Float64, **_CURVE_KEYS}
 
 
 def evaluate(
@@ -69,9 +69,7 @@ def evaluate(
                 traced = list(_curves(event, run, k))
             for kind, curve in traced:
                 measured[f"curve_area:{kind}"] = curve_area(curve)
-                keys = pl.DataFrame(
-                    [(name, method, seed, kind)], _RUN | {"reference": pl.String}, orient="row"
-                )
+                keys = pl.DataFrame([(name, method, seed, kind)], _CURVE_KEYS, orient="row")
                 curves.append(curve.filter(_ROUND_RANK).join(keys, how="cross"))
             scores += [(name, method, seed, *score) for score in measured.items()]
             advance(1)
@@ -80,7 +78,7 @@ def evaluate(
 
 
 def _labelled_events(root: Path, reading: ReadOptions | None) -> dict[str, Event]:
-    """All are read before any is run, so that a bad file is found at once."""
+    """Read every event before any is run, so that a bad file is found at once."""
     events = {}
     for folder in find_events(root):
         event = read_event(folder, reading)
@@ -99,11 +97,7 @@ def _labelled_events(root: Path, reading: ReadOptions | None) -> dict[str, Event
 @contextmanager
 def _quietly(event: str) -> Iterator[None]:
     """Hold back the notes that every run would repeat, and name the event in an error."""
-
-    def reject(_: logging.LogRecord) -> bool:
-        return False
-
-    feedback.logger.addFilter(reject)
+    feedback.logger.addFilter(reject := lambda _: False)
     try:
         yield
     except InputError as error:

@@ -16,7 +16,7 @@ Summarizer = Callable[[pl.DataFrame, int, int], Sequence[str]]
 
 
 class Outcome(NamedTuple):
-    """`ranking` has the `id`, `matched`, `score` and `selected` of each post; `aspects` `id` and `found`."""
+    """What a method gave: a summary's `texts`, `Search.posts`, and the aspect `found` for each `id`."""
 
     texts: Sequence[str]
     ranking: pl.DataFrame | None = None
@@ -27,7 +27,7 @@ Method = Callable[[pl.DataFrame, Sequence[str], int, int], Outcome]
 
 
 def built_in(name: str, **settings: Any) -> Method:
-    """`summarize` with `method=name`. The prefix "paper:" selects the published preset."""
+    """Wrap `summarize` with `method=name`. The prefix "paper:" selects the published preset."""
 
     def run(posts: pl.DataFrame, queries: Sequence[str], seed: int, k: int) -> Outcome:
         method, paper = name.removeprefix(PAPER), name.startswith(PAPER)
@@ -43,12 +43,12 @@ def built_in(name: str, **settings: Any) -> Method:
 
 
 def from_outside(summarizer: Summarizer) -> Method:
-    """It is given the posts that match the queries."""
+    """Wrap another tool, which is given the posts that match the queries."""
     return lambda posts, queries, seed, k: Outcome(summarizer(posts.filter(_matched(queries)), k, seed))
 
 
 def at_random(posts: pl.DataFrame, queries: Sequence[str], seed: int, k: int) -> Outcome:
-    """The baseline: k of the matches, the other posts in any order and unselected, and k aspects by lot."""
+    """Draw the baseline: k of the matches, a random order of the unselected others, and k random aspects."""
     rng = np.random.default_rng(seed)
     ranking = posts.with_columns(
         matched=_matched(queries), selected=_matched(queries), score=rng.random(len(posts))

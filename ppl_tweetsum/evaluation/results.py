@@ -32,7 +32,7 @@ class Evaluation:
     curves: pl.DataFrame
 
     def compare(self, baseline: str = BASELINE) -> pl.DataFrame:
-        """Each `metric` and `method`: its `mean` over `events`, and its `difference` from the baseline's.
+        """Return the `mean` over `events` by `metric` and `method`, and its `difference` from `baseline`.
 
         `low` and `high` bound a 95% t interval of the difference, paired by event and seed. Runs on one event
         are not independent, so seeds are averaged within each event first. With one event the interval is
@@ -57,7 +57,7 @@ class Evaluation:
         return pl.DataFrame(rows, schema, orient="row").sort("metric", maintain_order=True)
 
     def render(self, baseline: str = BASELINE) -> str:
-        """`compare` as a table of text."""
+        """Return `compare` as a table of text."""
         cells = [("metric", "method", "events", "mean", f"against {baseline} [95% interval]")]
         for metric, method, events, mean, difference, low, high in self.compare(baseline).iter_rows():
             interval = "" if low is None else f" [{low:+.3f}, {high:+.3f}]"

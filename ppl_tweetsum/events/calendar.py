@@ -1,12 +1,11 @@
 """The event calendar (Ritter et al. 2012): for each day, the entities that posts tie to it."""
 
-from __future__ import annotations
-
 from datetime import date, timedelta
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float, Int
+from scipy import sparse
 from scipy.special import rel_entr
 
 from ppl_tweetsum import feedback
@@ -20,14 +19,14 @@ from ppl_tweetsum.text import Tagger, group_texts
 from ppl_tweetsum.text.extraction.dates import find_dates
 from ppl_tweetsum.text.extraction.phrases import distinct_texts
 
-if TYPE_CHECKING:
-    from scipy import sparse
-
 LEAST_POSTS = 2  # Reposts aside.
+Counts = Int[np.ndarray, " table"]
 
 
-def log_likelihood_ratio(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: int) -> np.ndarray:
-    """G² = 2 Σ O ln(O / E) over the four cells of each table, with E the counts if all were independent.
+def log_likelihood_ratio(
+    both: Counts, first: Counts, second: Counts, total: int
+) -> Float[np.ndarray, " table"]:
+    """Return G² = 2 Σ O ln(O / E) for each 2 × 2 table, with E the counts expected under independence.
 
     Of `total` posts, `first` have one property, `second` the other, and `both` both. The result is negated
     where fewer have both than expected.
@@ -74,7 +73,7 @@ def _entity_lists(mentions: Mentions) -> pl.DataFrame:
 
 
 def _associations(table: pl.DataFrame) -> pl.DataFrame:
-    """A row per entity and day that go together, by day and falling `score`, with their `post`s."""
+    """Return each entity and day that go together, by day and falling `score`, with their `post`s."""
     # Copies of a post count once, so that no bot or burst of reposts makes an event by itself.
     table = table.with_columns(counts=pl.struct("group", "node", "date").is_first_distinct())
     counted = table.filter("counts")
@@ -97,7 +96,7 @@ def _associations(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _summarize(members: pl.DataFrame, mentions: Mentions, words: sparse.csr_array) -> list[int]:
-    """The posts that EventRank chooses among an entry's `members`, rows of `post`, `text` and `group`."""
+    """Choose by EventRank among an entry's `members`, which are rows of `post`, `text` and `group`."""
     _, first, copies = np.unique(members["group"].to_numpy(), return_index=True, return_counts=True)
     texts = members["text"].to_numpy()[first]
     graph = EventGraph.from_mentions(mentions.within(texts), copies)

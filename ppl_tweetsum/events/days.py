@@ -63,11 +63,11 @@ class Calendar:
     posts: pl.DataFrame = field(compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--format json` prints."""
+        """Return what `--format json` prints."""
         return {"days": [asdict(day) | {"date": str(day.date)} for day in self.days], "counts": self.counts}
 
     def render(self, format: Literal["text", "json"] = "text") -> str:
-        """The calendar as the command prints it."""
+        """Return the calendar as the command prints it."""
         if format == "json":
             return output.json_text(self.to_dict())
         rows = [
@@ -78,11 +78,8 @@ class Calendar:
         for day in self.days:
             rows += ["", f"{day.date:%a %d %b %Y}"]
             for entry in day.entities:
-                rows += [
-                    "",
-                    wrapped(f"{entry.name} ({counted(entry.posts, 'post')}, G² {entry.score:.1f})", "  "),
-                ]
-                rows += [wrapped(post.text, "    - ") for post in entry.summary]
+                title = f"{entry.name} ({counted(entry.posts, 'post')}, G² {entry.score:.1f})"
+                rows += ["", wrapped(title, "  "), *(wrapped(post.text, "    - ") for post in entry.summary)]
                 rows.append(f"    {output.terminal_text(entry.options)}")
         return "\n".join(rows) + "\n"
 

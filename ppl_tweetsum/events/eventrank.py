@@ -1,21 +1,15 @@
 """EventRank (Xu, Grishman, Meyers and Ritter 2013): one post for each sub-event of the event graph."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy import sparse
 
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.building import build_summary
 from ppl_tweetsum.summaries.labels import PHRASES_PER_ASPECT
 from ppl_tweetsum.summaries.summary import Summary
 from ppl_tweetsum.summaries.terms import Terms
-
-if TYPE_CHECKING:
-    from ppl_tweetsum.corpus import Corpus
 
 REPEATED_SHARE = 0.6  # A post with more of its words in one chosen post repeats it.
 
@@ -29,19 +23,12 @@ def summarize_eventrank(corpus: Corpus, graph: EventGraph, settings: Settings) -
     aspects = coverage.argmax(axis=1) - 1
     aspects[list(chosen)] = list(chosen.values())
     names = graph.mentions.nodes["name"]
-    return build_summary(
-        corpus,
-        list(chosen),
-        aspects,
-        settings,
-        labels={
-            number: names[nodes[:PHRASES_PER_ASPECT]].to_list() for number, nodes in enumerate(partitions)
-        },
-    )
+    labels = {number: names[nodes[:PHRASES_PER_ASPECT]].to_list() for number, nodes in enumerate(partitions)}
+    return build_summary(corpus, list(chosen), aspects, settings, labels=labels)
 
 
 def representatives(graph: EventGraph, words: sparse.csr_array, length: int) -> dict[int, int]:
-    """Up to `length` documents, each with the number of the sub-event that it stands for.
+    """Choose up to `length` documents, each with the number of the sub-event that it stands for.
 
     A sub-event's representative is its most typical post. Let f(w) be the share of posts that have the
     word w, each post weighted by the score it covers. The post S maximises Σ_{w ∈ S} f(w) / (|S| + Σ_w f(w)),
@@ -58,8 +45,8 @@ def representatives(graph: EventGraph, words: sparse.csr_array, length: int) -> 
     is_free, is_unused = lengths > 0, np.ones(words.shape[1], dtype=bool)
     chosen: dict[int, int] = {}
     while len(chosen) < length and is_free.any():
-        claims = np.where(turns == 0, shares + (shares > 0), shares / (turns + 1))
-        number = int(np.where([is_free @ each > 0 for each in weights], claims, -1).argmax())
+        priority = np.where(turns == 0, shares + (shares > 0), shares / (turns + 1))
+        number = int(np.where([is_free @ each > 0 for each in weights], priority, -1).argmax())
         frequency = frequencies[number] * is_unused if turns[number] else frequencies[number]
         typical = words @ frequency / np.maximum(lengths + frequencies[number].sum(), 1)
         best = int(np.where(is_free & (weights[number] > 0), typical, -1).argmax())

@@ -1,22 +1,19 @@
 """The event graph: entities and event phrases, ranked by PageRank and partitioned into sub-events."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float, Int
 from scipy import sparse
 
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.events.pagerank import local_partitions, pagerank
 from ppl_tweetsum.summaries.terms import incidence
 from ppl_tweetsum.text.extraction.entities import find_entities
 from ppl_tweetsum.text.extraction.events import find_events
-
-if TYPE_CHECKING:
-    from ppl_tweetsum.corpus import Corpus
 
 LEAST_SCORE = 0.9  # Of the average: at 1, a story told in fewer words than the others would be lost.
 OWN_SHARE = 0.5  # An entity in more of the documents is what they all are about, and tells none apart.
@@ -26,6 +23,8 @@ MOST_NODES_PER_PARTITION = 70
 # These bound the work on a very long post, and the say of one that is copied thousands of times.
 MOST_NODES_PER_DOCUMENT = 30
 MOST_COPIES = 10
+
+Nodes = Int[np.ndarray, " member"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Mentions:
     matrix: sparse.csr_array
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Mentions:
+    def of(cls, corpus: Corpus) -> Self:
         tokens = corpus.tokens.rename({"document": "text"})
         entities = find_entities(tokens, corpus.tagger.nlp.vocab).with_columns(is_entity=True)
         events = find_events(tokens).with_columns(phrase="key", is_entity=False)
@@ -62,8 +61,8 @@ class Mentions:
         matrix = incidence(found["text"].to_numpy(), found["node"].to_numpy(), corpus.num_documents)
         return cls(nodes, matrix[:, : len(nodes)])
 
-    def within(self, documents: np.ndarray) -> Mentions:
-        """The mentions of some documents, without the nodes that none of them has."""
+    def within(self, documents: Int[np.ndarray, " kept"]) -> "Mentions":
+        """Return the mentions of some documents, without the nodes that none of them has."""
         rows = self.matrix[documents]
         present = np.unique(rows.indices)
         return Mentions(self.nodes[present], rows[:, present])
@@ -75,26 +74,26 @@ class EventGraph:
 
     Attributes:
         mentions: The nodes, and the documents that mention them.
-        weights: [document] How many posts each document counts for.
+        weights: How many posts each document counts for.
         edges: [node, node] How many posts mention both.
-        scores: [node] Weighted PageRank.
+        scores: Each node's weighted PageRank.
         partitions: The nodes of each sub-event, both in order of falling score.
-        shares: [partition] Its part of the score of all the nodes that could be partitioned.
+        shares: Each partition's part of the score of all the nodes that could be partitioned.
     """
 
     mentions: Mentions
-    weights: np.ndarray
+    weights: Int[np.ndarray, " document"]
     edges: sparse.csr_array
-    scores: np.ndarray
-    partitions: tuple[np.ndarray, ...]
-    shares: np.ndarray
+    scores: Float[np.ndarray, " node"]
+    partitions: tuple[Nodes, ...]
+    shares: Float[np.ndarray, " partition"]
 
     @classmethod
-    def of(cls, corpus: Corpus) -> EventGraph:
+    def of(cls, corpus: Corpus) -> Self:
         return cls.from_mentions(Mentions.of(corpus), np.bincount(corpus.post_document))
 
     @classmethod
-    def from_mentions(cls, mentions: Mentions, copies: np.ndarray) -> EventGraph:
+    def from_mentions(cls, mentions: Mentions, copies: Int[np.ndarray, " document"]) -> Self:
         """Rank and partition the graph of `mentions`, given how many posts each document stands for."""
         matrix, weights = mentions.matrix, np.minimum(copies, MOST_COPIES)
         together = matrix.T @ (matrix * weights[:, None])
@@ -120,8 +119,8 @@ class EventGraph:
         """
         return max(1, int((self.shares > min(LEAST_SHARE, self.shares.max(initial=0) / 2)).sum()))
 
-    def coverage(self, partition: np.ndarray) -> np.ndarray:
-        """[document] The sum of the scores of the partition's nodes that each document mentions."""
+    def coverage(self, partition: Nodes) -> Float[np.ndarray, " document"]:
+        """Sum the scores of the partition's nodes that each document mentions."""
         return self.mentions.matrix[:, partition] @ self.scores[partition]
 
     @property
@@ -133,14 +132,14 @@ class EventGraph:
         return self.mentions.nodes.with_columns(score=self.scores, partition=partition)
 
 
-def _partition(edges: sparse.csr_array, scores: np.ndarray, salient: np.ndarray) -> list[np.ndarray]:
-    """Sub-events among the `salient` nodes, which come best first. The heaviest sub-event is the first."""
+def _partition(edges: sparse.csr_array, scores: Float[np.ndarray, " node"], salient: Nodes) -> list[Nodes]:
+    """Find sub-events among the `salient` nodes, which come best first. The heaviest is returned first."""
 
-    def grow(nodes: np.ndarray, count: int) -> list[np.ndarray]:
+    def grow(nodes: Nodes, count: int) -> list[Nodes]:
         found = local_partitions(_above_chance(edges[nodes][:, nodes]), seeds=np.arange(len(nodes)))
         return [nodes[np.sort(members)] for members in islice(found, count)]
 
-    def heaviest_first(parts: list[np.ndarray]) -> list[np.ndarray]:
+    def heaviest_first(parts: list[Nodes]) -> list[Nodes]:
         return sorted(parts, key=lambda nodes: -scores[nodes].sum())
 
     partitions = heaviest_first(grow(salient, MOST_PARTITIONS))
@@ -156,7 +155,7 @@ def _partition(edges: sparse.csr_array, scores: np.ndarray, salient: np.ndarray)
 
 
 def _above_chance(edges: sparse.csr_array) -> sparse.csr_array:
-    """The edges heavier than their ends' degrees predict. Common words would tie all sub-events together."""
+    """Keep the edges heavier than their ends' degrees predict, lest common words tie all sub-events."""
     degree, pairs = edges.sum(axis=1), edges.tocoo()
     kept = pairs.data * degree.sum() > degree[pairs.row] * degree[pairs.col]
     return sparse.csr_array((pairs.data[kept], (pairs.row[kept], pairs.col[kept])), edges.shape)

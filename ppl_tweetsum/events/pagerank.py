@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from jaxtyping import Float, Int
 from scipy import sparse
 
 DAMPING = 0.85
@@ -14,8 +15,8 @@ REBOUND = 1.2
 NO_CUT = 0.5
 
 
-def pagerank(edges: sparse.csr_array, restart: np.ndarray) -> np.ndarray:
-    """The solution of Score(u) = (1 − d) · restart(u) + d · Σ_v e_uv · Score(v) / Σ_w e_vw.
+def pagerank(edges: sparse.csr_array, restart: Float[np.ndarray, " node"]) -> Float[np.ndarray, " node"]:
+    """Solve Score(u) = (1 − d) · restart(u) + d · Σ_v e_uv · Score(v) / Σ_w e_vw.
 
     A restart of ones gives the lecture's EventRank, whose scores average 1 (a node without edges keeps
     1 − d). A restart on one node gives that node's personalised PageRank.
@@ -32,8 +33,10 @@ def pagerank(edges: sparse.csr_array, restart: np.ndarray) -> np.ndarray:
     return scores
 
 
-def local_partitions(edges: sparse.csr_array, seeds: np.ndarray) -> Iterator[np.ndarray]:
-    """Disjoint sets of nodes, each grown around the first of `seeds` that no earlier set took.
+def local_partitions(
+    edges: sparse.csr_array, seeds: Int[np.ndarray, " seed"]
+) -> Iterator[Int[np.ndarray, " member"]]:
+    """Yield disjoint sets of nodes, each grown around the first of `seeds` that no earlier set took.
 
     As in Andersen, Chung and Lang (2006), the nodes are swept in order of the seed's personalised PageRank
     over their degree, and cut at a minimum of the conductance, cut(S) / min(volume(S), volume(not S)).
@@ -54,7 +57,9 @@ def local_partitions(edges: sparse.csr_array, seeds: np.ndarray) -> Iterator[np.
         yield members
 
 
-def _conductances(edges: sparse.csr_array, sweep: np.ndarray, degree: np.ndarray) -> np.ndarray:
+def _conductances(
+    edges: sparse.csr_array, sweep: Int[np.ndarray, " step"], degree: Float[np.ndarray, " node"]
+) -> Float[np.ndarray, " step"]:
     volume = degree[sweep].cumsum()
     inside = 2 * sparse.tril(edges[sweep][:, sweep]).sum(axis=1).cumsum()
     smaller_side = np.minimum(volume, degree.sum() - volume)
@@ -62,7 +67,7 @@ def _conductances(edges: sparse.csr_array, sweep: np.ndarray, degree: np.ndarray
     return np.divide(volume - inside, smaller_side, out=np.full(len(sweep), NO_CUT), where=smaller_side > 0)
 
 
-def _first_minimum(values: np.ndarray) -> int:
+def _first_minimum(values: Float[np.ndarray, " step"]) -> int:
     lowest = np.minimum.accumulate(values)
     has_rebounded = np.logical_or.accumulate((lowest < NO_CUT) & (values > REBOUND * lowest))
     return int(values[~has_rebounded].argmin())

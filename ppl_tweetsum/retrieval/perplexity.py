@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool
 
 from ppl_tweetsum.retrieval.relevance import SETTLED, Ranking
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def perplexity_rounds(
-    posts: pl.DataFrame, matched: np.ndarray, fit: Callable[[pl.DataFrame], "Posterior"]
+    posts: pl.DataFrame, matched: Bool[np.ndarray, " post"], fit: Callable[[pl.DataFrame], "Posterior"]
 ) -> Iterator[Ranking]:
     """Yield log(cut / perplexity), by Chua and Asur's equation 2, refitting to what each round selects.
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool, Float
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import logit
 
@@ -24,7 +25,7 @@ PRIOR_POSTS = 10.0  # a
 POSTS_PER_MATCH = 20  # The cap on e, for each match that has the word.
 POSTS_WITHOUT_MATCH = 5  # The cap on e for a word that no match has.
 WEIGHT_AGAINST = 0.25  # People mix an event with their own affairs, so unrelated words say little.
-MOST_PRIOR = 0.8  # However much of the stream is the event, a post needs evidence of its own.
+HIGHEST_PRIOR = 0.8  # However much of the stream is the event, a post needs evidence of its own.
 MARGIN = 2.5  # Nats of evidence that chance alone gives a post's best words.
 SETTLED = 0.002  # A round that changes a smaller share of the event is the last.
 TIME_BINS, TIME_BANDWIDTH = 200, 4
@@ -35,18 +36,18 @@ EVIDENCE_WORDS = 3
 class Ranking(NamedTuple):
     """The outcome of a round. Posts with a `score` above 0 belong to the event."""
 
-    score: np.ndarray
+    score: Float[np.ndarray, " post"]
     settled: bool
 
 
 class Relevance:
     """The model of one stream and its matches. `rounds` trains it, and `evidence` explains the last round."""
 
-    def __init__(self, stream: Stream, matched: np.ndarray) -> None:
+    def __init__(self, stream: Stream, matched: Bool[np.ndarray, " post"]) -> None:
         rows = stream.with_sample()
         stems = hashtag_stems(stream.posts["text"].filter(matched))
         has, self._vocabulary = tabulate_words(rows["text"], stems)
-        self._ranked = len(matched)
+        self._num_ranked = len(matched)
         self._matched = np.pad(matched, (0, len(rows) - len(matched)))
         # Posts with the same words have the same sum of random codes.
         codes = has @ np.random.default_rng(0).integers(2**40, size=has.shape[1])
@@ -71,36 +72,40 @@ class Relevance:
             # Leaving the post out keeps it from vouching for itself.
             others_in_event = np.clip(credited[self._word] - members[self._post], 0, others)
             rate = (others_in_event + PRIOR_POSTS * share) / (others + PRIOR_POSTS)
-            self._odds = logit(rate) - logit(share)
-            prior = logit(min(share, MOST_PRIOR)) + self._time
-            guess = members | (prior + self._per_post(self._odds) > 0)
-            guess[self._ranked :] = False  # A sampled post stands for many, and stays background.
+            self._log_odds = logit(rate) - logit(share)
+            prior = logit(min(share, HIGHEST_PRIOR)) + self._time
+            guess = members | (prior + self._sum_by_post(self._log_odds) > 0)
+            guess[self._num_ranked :] = False  # A sampled post stands for many, and stays background.
             yield Ranking(self._score(prior), bool((guess != members).sum() <= SETTLED * guess.sum()))
             members = guess
 
-    def _per_post(self, entries: np.ndarray) -> np.ndarray:
+    def _sum_by_post(self, entries: Float[np.ndarray, " post_word"]) -> Float[np.ndarray, " post"]:
         return np.bincount(self._post, entries, len(self._matched))
 
-    def _score(self, prior: np.ndarray) -> np.ndarray:
-        """Words come in company, so a sum counts one fact many times. A Euclidean norm favours the best."""
-        support, doubt = (np.sqrt(self._per_post(np.maximum(side * self._odds, 0) ** 2)) for side in (1, -1))
-        return (prior + support - WEIGHT_AGAINST * doubt - MARGIN)[: self._ranked]
+    def _score(self, prior: Float[np.ndarray, " post"]) -> Float[np.ndarray, " ranked"]:
+        """Score posts by the Euclidean norm of their words' weights. A sum would overcount related words."""
+        support, doubt = (
+            np.sqrt(self._sum_by_post(np.maximum(side * self._log_odds, 0) ** 2)) for side in (1, -1)
+        )
+        return (prior + support - WEIGHT_AGAINST * doubt - MARGIN)[: self._num_ranked]
 
-    def evidence(self, wanted: np.ndarray) -> pl.DataFrame:
-        """For each `wanted` `post`, the words that spoke most for it, as `evidence`."""
-        entries = np.flatnonzero(np.isin(self._post, np.flatnonzero(wanted)) & (self._odds > 0))
-        entries = entries[np.argsort(-self._odds[entries], kind="stable")]
+    def evidence(self, wanted: Bool[np.ndarray, " ranked"]) -> pl.DataFrame:
+        """Return each wanted `post` with its words of the highest weight, as `evidence`."""
+        entries = np.flatnonzero(np.isin(self._post, np.flatnonzero(wanted)) & (self._log_odds > 0))
+        entries = entries[np.argsort(-self._log_odds[entries], kind="stable")]
         words = pl.DataFrame({"post": self._post[entries], "evidence": self._vocabulary[self._word[entries]]})
         return words.group_by("post").agg(pl.col("evidence").head(EVIDENCE_WORDS))
 
 
-def _time_evidence(times: pl.Series, weight: np.ndarray, matched: np.ndarray) -> np.ndarray:
-    """log(matches around each post's time / matches expected there), on a clock that counts posts."""
+def _time_evidence(
+    times: pl.Series, weight: Float[np.ndarray, " post"], matched: Bool[np.ndarray, " post"]
+) -> Float[np.ndarray, " post"]:
+    """Return log(matches near each post / matches expected there), on a clock that counts posts."""
     instant = times.rank("dense").to_numpy() - 1
     per_instant = np.bincount(instant, weight)
     bins = ((np.cumsum(per_instant) - per_instant) / weight.sum() * TIME_BINS).astype(int)[instant]
 
-    def nearby(counts: np.ndarray) -> np.ndarray:
+    def nearby(counts: Float[np.ndarray, " post"]) -> Float[np.ndarray, " bin"]:
         smooth = gaussian_filter1d(np.bincount(bins, counts, TIME_BINS), TIME_BANDWIDTH)
         return smooth * TIME_BANDWIDTH * np.sqrt(2 * np.pi) + PRIOR_MATCHES
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool, Float
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.io import Account
@@ -68,14 +69,10 @@ class Search:
 
     @property
     def counts(self) -> dict[str, int]:
-        """Numbers of posts `matched`, `added` and `selected`, and of `rounds`."""
+        """The numbers of posts `matched`, `added` and `selected`, and of `rounds`."""
         matched, selected = (int(self.ranking[name].sum()) for name in ("matched", "selected"))
-        return {
-            "matched": matched,
-            "added": selected - matched,
-            "selected": selected,
-            "rounds": len(self.rounds),
-        }
+        added = selected - matched
+        return {"matched": matched, "added": added, "selected": selected, "rounds": len(self.rounds)}
 
 
 def search_stream(
@@ -104,7 +101,7 @@ def search_stream(
         rankings = relevance.rounds()
     if rounds is None:
         rounds = PAPER_ROUNDS if fit_topics else ROUNDS
-    last, selected, history = _expand(rankings, matched, rounds)
+    last, selected, history = _run_rounds(rankings, matched, rounds)
     table = _table(matched, last.score, selected)
     if relevance:
         words = relevance.evidence(selected & ~matched)
@@ -112,9 +109,9 @@ def search_stream(
     return Search(tuple(queries), stream, table, history, last.settled)
 
 
-def _expand(
-    rankings: Iterator[Ranking], matched: np.ndarray, rounds: int
-) -> tuple[Ranking, np.ndarray, tuple[Round, ...]]:
+def _run_rounds(
+    rankings: Iterator[Ranking], matched: Bool[np.ndarray, " post"], rounds: int
+) -> tuple[Ranking, Bool[np.ndarray, " post"], tuple[Round, ...]]:
     if not rounds:
         return next(rankings), matched, ()
     selected, history = matched, []
@@ -128,6 +125,8 @@ def _expand(
     return ranking, selected, tuple(history)
 
 
-def _table(matched: np.ndarray, score: np.ndarray, selected: np.ndarray) -> pl.DataFrame:
+def _table(
+    matched: Bool[np.ndarray, " post"], score: Float[np.ndarray, " post"], selected: Bool[np.ndarray, " post"]
+) -> pl.DataFrame:
     table = pl.DataFrame({"matched": matched, "score": score, "selected": selected})
     return table.with_columns(evidence=pl.lit([], pl.List(pl.String)))

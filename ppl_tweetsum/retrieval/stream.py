@@ -22,14 +22,14 @@ _MATCHED = pl.col("_matched")
 
 @dataclass(frozen=True)
 class Stream:
-    """`posts` are ranked. `passed_over` more were read, of which `sample` is a random part."""
+    """The `posts` to rank. Another `passed_over` were only read, and `sample` is a random part of those."""
 
     posts: pl.DataFrame
     sample: pl.DataFrame = field(default_factory=pl.DataFrame)
     passed_over: int = 0
 
     def with_sample(self) -> pl.DataFrame:
-        """`created_at` and `text` of the posts and then the sample, with how many each `stands_for`."""
+        """Return `created_at` and `text` of the posts and then the sample, and how many each `stands_for`."""
         parts = [self.posts.select("created_at", "text", stands_for=1.0)]
         if len(self.sample):
             weight = self.passed_over / len(self.sample)
@@ -38,7 +38,7 @@ class Stream:
 
 
 def no_match(queries: Sequence[str], posts: int) -> InputError:
-    """The error for queries that find nothing."""
+    """Make the error for queries that find nothing."""
     return InputError(
         f"None of the {posts:,} posts matches {' or '.join(map(repr, queries))}. A post needs every term of "
         'a query as a whole word: use fewer terms, or give alternatives, as in "flood|floods|flooding".'
@@ -48,7 +48,7 @@ def no_match(queries: Sequence[str], posts: int) -> InputError:
 def gather_stream(
     batches: Iterable[pl.DataFrame], queries: Sequence[str], limit: int = MOST_RANKED
 ) -> Stream:
-    """All posts in time order or, of more than `limit`, the matches and about `limit` plausible others.
+    """Keep all posts in time order or, of more than `limit`, the matches and about `limit` plausible others.
 
     A post is plausible if it has a word that goes with the queries. Memory then grows with the number of
     matches alone: the batches wait in a temporary folder until those words are known.
@@ -59,7 +59,7 @@ def gather_stream(
         held.append(batch)
         if sum(map(len, held)) > limit:
             with tempfile.TemporaryDirectory(prefix="tweetsum-") as folder:
-                return _narrow(_park(chain(held, batches), queries, Path(folder)), queries, limit)
+                return _narrow(_write_batches(chain(held, batches), queries, Path(folder)), queries, limit)
     return Stream(_in_time_order(held))
 
 
@@ -67,33 +67,35 @@ def _in_time_order(batches: list[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(batches, how="diagonal_relaxed").sort("created_at", maintain_order=True)
 
 
-def _park(batches: Iterable[pl.DataFrame], queries: Sequence[str], folder: Path) -> list[pl.LazyFrame]:
-    """Write each batch with who matches, and a random `_draw` per post by which samples are taken."""
-    parked = []
+def _write_batches(
+    batches: Iterable[pl.DataFrame], queries: Sequence[str], folder: Path
+) -> list[pl.LazyFrame]:
+    """Write each batch with `_matched`, and a random `_draw` per post by which samples are taken."""
+    on_disk = []
     rng = np.random.default_rng(0)
     with feedback.progress("Matching", None) as advance:
         for number, batch in enumerate(batches):
             path = folder / f"{number}.parquet"
             marked = batch.with_columns(_matched=match_queries(_TEXT, queries), _draw=rng.random(len(batch)))
             marked.write_parquet(path, compression="lz4")
-            parked.append(pl.scan_parquet(path, glob=False))
+            on_disk.append(pl.scan_parquet(path, glob=False))
             advance(len(batch))
-    return parked
+    return on_disk
 
 
-def _narrow(parked: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> Stream:
-    total = sum(batch.select(pl.len()).collect().item() for batch in parked)
+def _narrow(on_disk: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> Stream:
+    total = sum(batch.select(pl.len()).collect().item() for batch in on_disk)
     rate = limit / 2 / total
     sampled = pl.col("_draw") < rate
-    known = pl.concat(batch.filter(_MATCHED | sampled).select(_TEXT, _MATCHED).collect() for batch in parked)
+    known = pl.concat(batch.filter(_MATCHED | sampled).select(_TEXT, _MATCHED).collect() for batch in on_disk)
     if not known["_matched"].any():
         raise no_match(queries, total)
     stems = hashtag_stems(known.filter(_MATCHED)["text"])
-    markers = _markers(known, stems, rate, limit).implode()
-    plausible = _MATCHED | words_and_stems(_TEXT, stems).list.eval(pl.element().is_in(markers)).list.any()
+    telling = _telling_words(known, stems, rate, limit).implode()
+    plausible = _MATCHED | words_and_stems(_TEXT, stems).list.eval(pl.element().is_in(telling)).list.any()
     kept, sample = [], []
     with feedback.progress("Looking for candidates", total) as advance:
-        for lazy in parked:
+        for lazy in on_disk:
             batch = lazy.collect()
             keep = batch.select(plausible).to_series()
             kept.append(batch.filter(keep).drop("_matched", "_draw"))
@@ -103,8 +105,8 @@ def _narrow(parked: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> S
     return Stream(posts, pl.concat(sample), total - len(posts))
 
 
-def _markers(known: pl.DataFrame, stems: list[str], rate: float, limit: int) -> pl.Series:
-    """The words whose posts most often match: as many as bring in about `limit` posts that do not."""
+def _telling_words(known: pl.DataFrame, stems: list[str], rate: float, limit: int) -> pl.Series:
+    """Return the words whose posts most often match, as many as bring in about `limit` that do not."""
     has, vocabulary = tabulate_words(known["text"], stems)
     matched = known["_matched"].to_numpy()
     in_matches, in_sample = has[matched].sum(axis=0), has[~matched].sum(axis=0)

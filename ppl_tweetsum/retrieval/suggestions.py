@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool, Int
 
 from ppl_tweetsum.retrieval.stream import Stream
 from ppl_tweetsum.text.word_table import tabulate_words
@@ -27,9 +28,12 @@ class Suggestion(NamedTuple):
 
 
 def suggest_queries(
-    posterior: "Posterior", stream: Stream, matched: np.ndarray, selected: np.ndarray
+    posterior: "Posterior",
+    stream: Stream,
+    matched: Bool[np.ndarray, " post"],
+    selected: Bool[np.ndarray, " post"],
 ) -> tuple[Suggestion, ...]:
-    """A few queries, the most useful first.
+    """Suggest a few queries, the most useful first.
 
     Candidates are one or two of a topic's top words that find almost nothing but selected posts.
     """
@@ -42,10 +46,10 @@ def suggest_queries(
     words = pl.Series(posterior.corpus.vocabulary, dtype=pl.String)
     columns = words.replace_strict(vocabulary, range(len(vocabulary)), default=-1).to_numpy()
 
-    def posts_with(word: int) -> np.ndarray:
+    def posts_with(word: int) -> Int[np.ndarray, " found"]:
         return by_word[:, [columns[word]]].indices
 
-    candidates: dict[str, np.ndarray] = {}
+    candidates = {}
     for topic in top:
         hits = {words[int(word)]: posts_with(word) for word in topic if columns[word] >= 0}
         pairs = {f"{a} {b}": np.intersect1d(hits[a], hits[b], True) for a, b in combinations(hits, 2)}
@@ -58,7 +62,9 @@ def suggest_queries(
     return _most_useful(candidates, ~matched)
 
 
-def _most_useful(candidates: dict[str, np.ndarray], missing: np.ndarray) -> tuple[Suggestion, ...]:
+def _most_useful(
+    candidates: dict[str, Int[np.ndarray, " found"]], missing: Bool[np.ndarray, " post"]
+) -> tuple[Suggestion, ...]:
     chosen: list[Suggestion] = []
     while candidates and len(chosen) < MOST_QUERIES:
         best = max(candidates, key=lambda query: missing[candidates[query]].sum())

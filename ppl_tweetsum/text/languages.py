@@ -96,14 +96,10 @@ def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
     """
     voters = {code: _markers(code) or _stop_words(code) for code in [expected, *MARKERS]}
     rows = words.to_frame("word").lazy().with_row_index("text")
-    tokens = rows.explode("word")
-    markers = pl.LazyFrame(
-        [(code, word, rank) for rank, code in enumerate(voters) for word in voters[code]],
-        ["voted", "word", "rank"],
-        orient="row",
-    )
+    listed = [(code, word, rank) for rank, code in enumerate(voters) for word in voters[code]]
     votes = (
-        tokens.join(markers, on="word")
+        rows.explode("word")
+        .join(pl.LazyFrame(listed, ["voted", "word", "rank"], orient="row"), on="word")
         .unique(["text", "rank", "word"])
         .group_by("text", "rank", "voted")
         .len()
@@ -112,6 +108,7 @@ def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
         .unique("text", keep="first", maintain_order=True)
     )
     word = pl.col("word")
+    by_script = [pl.when(word.str.contains(rule)).then(pl.lit(code)) for code, rule in SCRIPTS.items()]
     scripts = (
         rows.with_columns(total=word.list.len())
         .explode("word")
@@ -119,18 +116,9 @@ def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
         .group_by("text")
         .agg(word.str.join(""), share=pl.len() / pl.col("total").first())
         .filter(pl.col("share") >= 0.5)
-        .select(
-            "text",
-            script=pl.coalesce(
-                pl.when(word.str.contains(rule)).then(pl.lit(code)) for code, rule in SCRIPTS.items()
-            ),
-        )
+        .select("text", script=pl.coalesce(by_script))
     )
     by_vote = pl.col("script").is_null() | pl.col("voted").is_in(list({"uk", "fa", expected} - {"en"}))
-    return (
-        rows.join(votes, on="text", how="left", maintain_order="left")
-        .join(scripts, on="text", how="left", maintain_order="left")
-        .select(language=pl.when(by_vote).then("voted").otherwise("script"))
-        .collect()
-        .to_series()
-    )
+    for found in (votes, scripts):
+        rows = rows.join(found, on="text", how="left", maintain_order="left")
+    return rows.select(language=pl.when(by_vote).then("voted").otherwise("script")).collect().to_series()

@@ -2,16 +2,19 @@
 
 import numpy as np
 import polars as pl
+from jaxtyping import Int
 
 
-def distinct(values: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """The row at which each distinct value first appears, and each row's number among those."""
+def distinct(values: pl.Series) -> tuple[Int[np.ndarray, " distinct"], Int[np.ndarray, " row"]]:
+    """Return the row at which each distinct value first appears, and each row's number among them."""
     first = values.arg_unique().to_numpy()
     numbers = np.arange(len(first), dtype=np.int32)
     return first, values.replace_strict(values.gather(first), numbers, return_dtype=pl.Int32).to_numpy()
 
 
-def expand(owners: np.ndarray, parts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+def expand(
+    owners: Int[np.ndarray, " owner"], parts: pl.Series
+) -> tuple[Int[np.ndarray, " row"], Int[np.ndarray, " row"]]:
     """Replace each of `owners` by the rows that name it in the sorted column `parts`.
 
     Returns, for each row of the result, its place in `owners` and its place in `parts`.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float
 
 from ppl_tweetsum.text.extraction.dates import MONTH, RELATIVE_DAY, SHORT_WEEKDAY, WEEKDAY
 from ppl_tweetsum.text.extraction.spans import join_spans
@@ -15,7 +16,7 @@ from ppl_tweetsum.text.extraction.spans import join_spans
 if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
-# The two poles of `name_likeness`.
+# The mean vectors of these two lists are the ends of the line in `name_likeness`.
 NAMES = """
     michael sarah david emma ahmed maria kevin priya johnson garcia murphy chen reagan putin merkel beyonce
     rihanna eminem messi paris texas tokyo brazil kenya india seattle ohio sydney egypt toronto liverpool
@@ -40,12 +41,10 @@ _NO_NAME = rf"^(?:{_TIME_WORD}|.)$|^#|{_DRAWN_OUT}"
 
 
 def name_likeness(words: pl.Series, vocab: "Vocab") -> pl.Series:
-    """Each word's place on the line from common words (−1) to names (1). Null if it has no vector."""
+    """Place each word on the line from common words (−1) to names (1). A word without a vector gets null."""
 
-    def unit_vectors(words: list[str]) -> np.ndarray:
-        vectors = np.array([vocab.get_vector(word) for word in words]).reshape(
-            len(words), vocab.vectors_length
-        )
+    def unit_vectors(words: list[str]) -> Float[np.ndarray, "word vector"]:
+        vectors = np.reshape([vocab.get_vector(word) for word in words], (len(words), vocab.vectors_length))
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
     name, common = (unit_vectors(pole.split()).mean(axis=0) for pole in (NAMES, COMMON_WORDS))
@@ -55,7 +54,7 @@ def name_likeness(words: pl.Series, vocab: "Vocab") -> pl.Series:
 
 
 def find_entities(tokens: pl.DataFrame, vocab: "Vocab") -> pl.DataFrame:
-    """A row per mention of an entity: `text`, `phrase` as written, and `key`, the phrase in lower case.
+    """Return each mention of an entity: `text`, `phrase` as written, and `key`, the phrase in lower case.
 
     A word is part of a name if two of its capital, its tag and its vector say so. A run of such words is an
     entity if one of them is usually a name or is unknown, or if its capitals stand out in the sentence.
@@ -87,7 +86,7 @@ def find_entities(tokens: pl.DataFrame, vocab: "Vocab") -> pl.DataFrame:
 
 
 def _judge_words(tokens: pl.DataFrame, vocab: "Vocab") -> pl.DataFrame:
-    """The tokens with `capital`, `likeness` and `in_name`."""
+    """Add whether each token has a `capital`, its `likeness` to a name, and whether it is `in_name`."""
     token, capital, is_proper = pl.col("token"), pl.col("capital"), pl.col("pos") == "PROPN"
     tokens = tokens.select("text", "token", "space", "pos", capital=token.str.contains(r"^\p{L}?\p{Lu}"))
     tokens = tokens.with_columns(

@@ -31,7 +31,7 @@ NOT_EVENTS = """
 
 
 def find_events(tokens: pl.DataFrame) -> pl.DataFrame:
-    """A row per event phrase: `text`, `phrase` as written, and `key`, its lemmas in lower case.
+    """Return a row per event phrase: `text`, `phrase` as written, and `key`, its lemmas in lower case.
 
     A verb keeps a particle that follows it: "called off" has the key "call off".
     """

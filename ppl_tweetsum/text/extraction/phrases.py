@@ -6,20 +6,18 @@ from ppl_tweetsum.text.extraction.dates import find_dates
 from ppl_tweetsum.text.extraction.entities import find_entities
 from ppl_tweetsum.text.extraction.events import find_events
 from ppl_tweetsum.text.extraction.spans import join_spans
+from ppl_tweetsum.text.rows import distinct
 from ppl_tweetsum.text.tagging.tagger import Tagger
 
 
 def distinct_texts(posts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The first post of each distinct text, and all the posts with their row in that as `text`."""
-    first = posts.filter(pl.col("text").is_first_distinct())
-    number = pl.col("text").replace_strict(
-        first["text"], pl.int_range(len(first), dtype=pl.UInt32, eager=True)
-    )
-    return first, posts.with_columns(number)
+    """Return the first post of each distinct text, and all the posts with their row in that as `text`."""
+    first, number = distinct(posts["text"])
+    return posts[first], posts.with_columns(text=pl.Series(number, dtype=pl.UInt32))
 
 
 def extract_phrases(posts: pl.DataFrame, tagger: Tagger, timezone: str | None = None) -> pl.DataFrame:
-    """A row per post: `id`, and lists of its `noun_phrases`, `entities`, `events` and `dates`."""
+    """Return a row per post: `id`, and lists of its `noun_phrases`, `entities`, `events` and `dates`."""
     first, posts = distinct_texts(posts)
     tokens = tagger.tag(first["text"])
     table = posts.select("id", "text", post=pl.row_index())

@@ -6,7 +6,7 @@ TOKEN_AND_SPACE = pl.col("token") + pl.when("space").then(pl.lit(" ")).otherwise
 
 
 def join_spans(tokens: pl.DataFrame, label: pl.Expr, **summaries: pl.Expr) -> pl.DataFrame:
-    """A row per run of one text's tokens that share a `label`; tokens labelled null are in no run.
+    """Return a row per run of one text's tokens that share a `label`; tokens labelled null are in no run.
 
     The columns are `text`, `phrase` (an exact substring of the text) and the `summaries` of its tokens.
     """

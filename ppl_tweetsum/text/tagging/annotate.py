@@ -1,10 +1,11 @@
 """A pipeline's tag, part of speech and lemma for given tokens: by JAX where it can be, else by spaCy."""
 
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import Int, UInt64
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.text.rows import distinct
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 ANNOTATIONS = ["tag", "pos", "lemma"]
+# A table of `ANNOTATIONS`, and each token's row in it.
+Annotations = tuple[pl.DataFrame, Int[np.ndarray, " token"]]
 
 
 def runs_in_jax(nlp: "Language") -> bool:
-    """Whether this is one of the pipelines whose layers and rules the JAX path follows."""
+    """Tell whether this is one of the pipelines whose layers and rules the JAX path follows."""
     return (
         f"{nlp.meta['lang']}_{nlp.meta['name']}" in ("en_core_web_md", "en_core_web_lg")
         and nlp.meta["version"].startswith("3.8.")
@@ -27,16 +30,14 @@ def runs_in_jax(nlp: "Language") -> bool:
     )
 
 
-def annotate(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
-    """A table of `ANNOTATIONS`, and the row in it of each token. The arguments are as from `tokenize`."""
+def annotate(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> Annotations:
+    """Find the tag, part of speech and lemma of `tokens`. They and `types` are as from `tokenize`."""
     if tokens.is_empty():
         return pl.DataFrame(schema=dict.fromkeys(ANNOTATIONS, pl.String)), np.zeros(0, np.int32)
     return (_annotate_in_jax if runs_in_jax(nlp) else _annotate_in_spacy)(nlp, tokens, types)
 
 
-def _annotate_in_spacy(
-    nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame
-) -> tuple[pl.DataFrame, np.ndarray]:
+def _annotate_in_spacy(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> Annotations:
     texts = tokens.partition_by("text")
     found = []
     with feedback.progress("Tagging", len(texts)) as advance:
@@ -44,12 +45,10 @@ def _annotate_in_spacy(
             found.append(doc.to_array(["TAG", "POS", "LEMMA"]))
             advance(1)
     hashes, rows = np.unique(np.concatenate(found), axis=0, return_inverse=True)
-    return _spell(nlp, hashes), rows
+    return _strings_of(nlp, hashes), rows
 
 
-def _annotate_in_jax(
-    nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame
-) -> tuple[pl.DataFrame, np.ndarray]:
+def _annotate_in_jax(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> Annotations:
     from ppl_tweetsum.text.tagging.network import predict_tags
 
     form = types["form"].gather(tokens["type"])
@@ -80,12 +79,12 @@ def _apply_rules(nlp: "Language", pairs: pl.DataFrame, types: pl.DataFrame) -> p
     inflected = _doc(nlp, pairs.filter(is_inflected), types).from_array(attributes, hashes[is_inflected])
     hashes[is_inflected] = lemmatizer(inflected).to_array(attributes)
     uninflected = pl.when(pl.col("pos") == "PROPN").then(written).otherwise(lower)
-    return _spell(nlp, hashes).with_columns(pl.col("lemma").fill_null(uninflected))
+    return _strings_of(nlp, hashes).with_columns(pl.col("lemma").fill_null(uninflected))
 
 
 @cache
 def _lemmatizer(nlp: "Language") -> "Lemmatizer":
-    """The pipeline's lemmatizer, with its lists of known lemmas hashed: spaCy searches them one by one."""
+    """Return the lemmatizer with its lists of known lemmas hashed, since spaCy searches them one by one."""
     lemmatizer = component(nlp, "lemmatizer")
     index = lemmatizer.lookups.get_table("lemma_index")
     index.update({pos: dict.fromkeys(lemmas) for pos, lemmas in index.items()})
@@ -94,15 +93,14 @@ def _lemmatizer(nlp: "Language") -> "Lemmatizer":
 
 @cache
 def _one_word_rules(nlp: "Language") -> tuple["AttributeRuler", str]:
-    """The ruler's rules for single tokens, and a regular expression for the words that they name.
+    """Return the ruler's rules for single tokens, and a regular expression for the words that they name.
 
     The few others only mend lemmas such as those of "gon na", or need a parse.
     """
     from spacy.pipeline import AttributeRuler
 
-    rules = [
-        rule for rule in component(nlp, "attribute_ruler").patterns if max(map(len, rule["patterns"])) == 1
-    ]
+    every_rule = component(nlp, "attribute_ruler").patterns
+    rules = [rule for rule in every_rule if max(map(len, rule["patterns"])) == 1]
     ruler = AttributeRuler(nlp.vocab)
     ruler.add_patterns(rules)
     tests = [token["LOWER"] for rule in rules for (token,) in rule["patterns"] if "LOWER" in token]
@@ -114,13 +112,12 @@ def _one_word_rules(nlp: "Language") -> tuple["AttributeRuler", str]:
 def _doc(nlp: "Language", tokens: pl.DataFrame, types: pl.DataFrame) -> "Doc":
     from spacy.tokens import Doc
 
-    rows = tokens["type"]
-    doc = Doc(nlp.vocab, types["read"].gather(rows).to_list(), tokens["space"].to_list())
-    norms: Any = types["norm"].gather(rows).to_numpy(writable=True)
-    return doc.from_array(["NORM"], norms)
+    read, norm = types.select("read", "norm")[tokens["type"]]
+    doc = Doc(nlp.vocab, read.to_list(), tokens["space"].to_list())
+    return doc.from_array(["NORM"], norm.to_numpy(writable=True))  # type: ignore[arg-type]
 
 
-def _spell(nlp: "Language", hashes: np.ndarray) -> pl.DataFrame:
+def _strings_of(nlp: "Language", hashes: UInt64[np.ndarray, "token attribute"]) -> pl.DataFrame:
     keys, places = np.unique(hashes[:, : len(ANNOTATIONS)], return_inverse=True)
     strings = pl.Series([nlp.vocab.strings[key] or None for key in keys.tolist()], dtype=pl.String)
     return pl.DataFrame({name: strings.gather(places[:, i]) for i, name in enumerate(ANNOTATIONS)})

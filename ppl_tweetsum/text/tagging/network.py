@@ -16,7 +16,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float, Int, Shaped
 
 from ppl_tweetsum import feedback, runtime
 from ppl_tweetsum.text.tagging.pipelines import component
@@ -24,6 +24,7 @@ from ppl_tweetsum.text.tagging.pipelines import component
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
+    from thinc.api import Model
 
 # Rows per device and call. One shape serves every input, so the compilation cache always hits.
 BLOCK = 2048
@@ -32,7 +33,7 @@ _matmul = partial(jnp.matmul, precision="highest")
 
 
 class Maxout(NamedTuple):
-    """LN(maxout(·)), less its matrix product."""
+    """A maxout layer and its normalisation. The caller does the matrix product."""
 
     bias: Float[Array, " piece*width"]
     gain: Float[Array, " width"]
@@ -70,7 +71,7 @@ class Encoder(NamedTuple):
     bias: Float[Array, " tag"]
 
     def __call__(self, x: Float[Array, "row width"]) -> Int[Array, " inner"]:
-        """The tags of all rows but the first and last `len(layers)`, which are context."""
+        """Return the tags of all rows but the first and last `len(layers)`, which are context."""
         even, odd = x[0::2], x[1::2]
         for matrices, maxout in self.layers:
             a, b, c, d = even[:-1], odd[:-1], even[1:], odd[1:]
@@ -80,14 +81,16 @@ class Encoder(NamedTuple):
         return jnp.stack(tags, axis=1).ravel()
 
 
-def _winograd(weights: np.ndarray) -> list[Any]:
-    """Winograd's F(2, 3): the windows (a, b, c) and (b, c, d) cost four matrix products instead of six."""
-    left, centre, right = np.split(weights, 3)
+def _winograd(weights: Float[Array, "3*width output"]) -> list[Float[Array, "width output"]]:
+    """Return Winograd's F(2, 3) matrices: the windows (a, b, c) and (b, c, d) cost four products, not six."""
+    left, centre, right = weights.reshape(3, -1, weights.shape[1])
     return [left, (left + centre + right) / 2, (left - centre + right) / 2, right]
 
 
-def predict_tags(nlp: "Language", forms: "Doc", form: np.ndarray, text: np.ndarray) -> np.ndarray:
-    """The number of each token's tag, for tokens given as places in `forms` and grouped by `text`."""
+def predict_tags(
+    nlp: "Language", forms: "Doc", form: Int[np.ndarray, " token"], text: Int[np.ndarray, " token"]
+) -> Int[np.ndarray, " token"]:
+    """Return the number of each token's tag, for tokens given as places in `forms` and grouped by `text`."""
     embedded = _embed(nlp, forms)
     (output,) = _layers(component(nlp, "tagger").model, "softmax")
     convolutions = _maxouts(component(nlp, "tok2vec").model.get_ref("encode"))
@@ -102,35 +105,30 @@ def predict_tags(nlp: "Language", forms: "Doc", form: np.ndarray, text: np.ndarr
     return _run(encoder, lambda rows: (embedded[padded[rows]],), len(padded), 2 * depth, "Tagging")[place]
 
 
-def _embed(nlp: "Language", forms: "Doc") -> np.ndarray:
+def _embed(nlp: "Language", forms: "Doc") -> Float[np.ndarray, "form width"]:
     model = component(nlp, "tok2vec").model.get_ref("embed")
     (extractor,) = _layers(model, "extract_features")
     features = forms.to_array(extractor.attrs["columns"]).reshape(len(forms), -1)
     hashers = _layers(model, "hashembed")
-    keys = np.stack(
-        [
-            h.ops.hash(features[:, h.attrs["column"]].copy(), h.attrs["seed"]) % h.get_dim("nV")
-            for h in hashers
-        ],
-        axis=1,
-    )
+    hashed = [h.ops.hash(features[:, h.attrs["column"]].copy(), h.attrs["seed"]) for h in hashers]
+    keys = np.stack([each % h.get_dim("nV") for each, h in zip(hashed, hashers, strict=True)], axis=1)
     (static,) = _layers(model, "static_vectors")
     vectors = nlp.vocab.vectors
     found = vectors.find(keys=forms.to_array(vectors.attr).tolist())
     embedder = Embedder([h.get_param("E") for h in hashers], static.get_param("W").T, *_maxouts(model)[0])
 
-    def block(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    def block(rows: Int[np.ndarray, " row"]) -> tuple[Shaped[np.ndarray, "row ..."], ...]:
         return keys[rows], vectors.data[found[rows]] * (found[rows, None] >= 0)
 
     return _run(embedder, block, len(forms), 0, "Embedding words")[: len(forms)]
 
 
-def _layers(model: Any, name: str) -> list[Any]:
+def _layers(model: "Model", name: str) -> list[Any]:  # Thinc's types for weights fit neither NumPy nor JAX.
     return [layer for layer in model.walk(order="dfs_pre") if layer.name == name]
 
 
-def _maxouts(model: Any) -> list[tuple[Any, Maxout]]:
-    """The matrix [input, piece*width] of each maxout layer, and the rest of that layer."""
+def _maxouts(model: "Model") -> list[tuple[Float[Array, "input piece*width"], Maxout]]:
+    """Return the matrix of each maxout layer, and the rest of that layer."""
     return [
         (
             maxout.get_param("W").T.reshape(maxout.get_dim("nI"), -1),
@@ -142,17 +140,17 @@ def _maxouts(model: Any) -> list[tuple[Any, Maxout]]:
 
 def _run(
     network: Embedder | Encoder,
-    inputs: Callable[[np.ndarray], tuple[np.ndarray, ...]],
+    inputs: Callable[[Int[np.ndarray, " row"]], tuple[Shaped[np.ndarray, "row ..."], ...]],
     length: int,
     overlap: int,
     description: str,
-) -> np.ndarray:
+) -> Shaped[np.ndarray, "row ..."]:
     """Apply the network to `inputs(rows)` for rows up to `length`, a block on each device at a time."""
     mesh = Mesh(runtime.devices(), "block")
     network = jax.device_put(network, NamedSharding(mesh, PartitionSpec()))
     rows = (np.arange(mesh.size)[:, None] * BLOCK + np.arange(BLOCK + overlap)).ravel()
     starts = range(0, length, mesh.size * BLOCK)
-    results: list[Any] = []
+    results: list[Array | np.ndarray] = []
     with feedback.progress(description, len(starts)) as advance:
         for start in starts:
             results.append(_apply(mesh, network, inputs(np.minimum(start + rows, length - 1))))
@@ -165,9 +163,5 @@ def _run(
 @partial(jax.jit, static_argnums=0)
 def _apply(mesh: Mesh, network: Embedder | Encoder, inputs: tuple[Array, ...]) -> Array:
     split = PartitionSpec("block")
-    return jax.shard_map(
-        lambda network, inputs: network(*inputs),
-        mesh=mesh,
-        in_specs=(PartitionSpec(), split),
-        out_specs=split,
-    )(network, inputs)
+    specs = (PartitionSpec(), split)
+    return jax.shard_map(lambda net, x: net(*x), mesh=mesh, in_specs=specs, out_specs=split)(network, inputs)

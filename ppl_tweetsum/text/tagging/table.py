@@ -18,6 +18,7 @@ EMOTICON = r"^(?:</?3+|[:;=]-?[DPpOo3]+|[xX]D+)$"
 ENTRY_COLUMNS = ["token", *ANNOTATIONS, "word"]
 
 _TOKEN, _KIND, _POS, _WORD = pl.col("token"), pl.col("kind"), pl.col("pos"), pl.col("word")
+_IS_ALPHANUMERIC = _TOKEN.str.contains(r"[\p{L}\p{N}]") & ~_TOKEN.str.contains(EMOTICON)
 
 
 def token_table(nlp: "Language", texts: pl.Series, styles: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -27,9 +28,7 @@ def token_table(nlp: "Language", texts: pl.Series, styles: pl.DataFrame) -> tupl
     Texts in another language than the pipeline's are not shown to it.
     """
     tokens, types = tokenize(nlp, texts)
-    types = types.with_columns(
-        is_alphanumeric=_TOKEN.str.contains(r"[\p{L}\p{N}]") & ~_TOKEN.str.contains(EMOTICON)
-    )
+    types = types.with_columns(is_alphanumeric=_IS_ALPHANUMERIC)
     in_sentence = _in_sentence(tokens, types)
     is_read = in_sentence & (styles["language"] == nlp.meta["lang"]).gather(tokens["text"])
     before_break = (types["kind"] == SPACE).gather(tokens["type"]).shift(-1, fill_value=False)
@@ -52,13 +51,8 @@ def token_table(nlp: "Language", texts: pl.Series, styles: pl.DataFrame) -> tupl
     entries = _describe(_cut_into_words(cases))
 
     row, entry = expand(case, entries["case"])
-    rows = pl.DataFrame(
-        {
-            "text": tokens["text"].gather(row),
-            "entry": entry,
-            "space": tokens["space"].gather(row) & entries["case"].is_last_distinct().gather(entry),
-        }
-    )
+    space = tokens["space"].gather(row) & entries["case"].is_last_distinct().gather(entry)
+    rows = pl.DataFrame({"text": tokens["text"].gather(row), "entry": entry, "space": space})
     noun_phrase = number_noun_phrases(rows["text"], letters(entries)[entry])
     return rows.with_columns(noun_phrase), entries.select(ENTRY_COLUMNS)
 
@@ -83,17 +77,14 @@ def _in_sentence(tokens: pl.DataFrame, types: pl.DataFrame) -> pl.Series:
 
 def _checked_pos() -> pl.Expr:
     """Correct `pos`: taggers trained on edited prose take mentions, emoji and chat words for nouns."""
-    return (
-        pl.when(_KIND == SPACE)
-        .then(pl.lit("SPACE"))
-        .when(~pl.col("in_sentence") | (_KIND == HANDLE))
-        .then(pl.lit("X"))
-        .when(~pl.col("is_alphanumeric") & _POS.is_in(["NOUN", "PROPN", "ADJ", "NUM", "VERB"]))
-        .then(pl.lit("SYM"))
-        .when(_TOKEN.str.to_lowercase().is_in(CHAT) & _POS.is_in(list(LETTERS)))
-        .then(pl.lit("X"))
-        .otherwise(_POS)
-    )
+    is_symbol = ~pl.col("is_alphanumeric") & _POS.is_in(["NOUN", "PROPN", "ADJ", "NUM", "VERB"])
+    is_chat = _TOKEN.str.to_lowercase().is_in(CHAT) & _POS.is_in(list(LETTERS))
+    is_other = ~pl.col("in_sentence") | (_KIND == HANDLE) | is_chat
+    return _first_true(SPACE=_KIND == SPACE, X=is_other, SYM=is_symbol).fill_null(_POS)
+
+
+def _first_true(**conditions: pl.Expr) -> pl.Expr:
+    return pl.coalesce(pl.when(holds).then(pl.lit(name)) for name, holds in conditions.items())
 
 
 def _cut_into_words(cases: pl.DataFrame) -> pl.DataFrame:
@@ -107,22 +98,14 @@ def _cut_into_words(cases: pl.DataFrame) -> pl.DataFrame:
         .with_columns(words=candidate_words(_TOKEN))
     )
     entries = pl.concat([cases.remove(is_cut), pieces]).sort("case", maintain_order=True)
-    return entries.with_columns(
-        word=counted_forms(entries.with_columns(written=pl.col("words").list.first()))
-    )
+    entries = entries.with_columns(written=pl.col("words").list.first())
+    return entries.with_columns(word=counted_forms(entries))
 
 
 def _describe(entries: pl.DataFrame) -> pl.DataFrame:
     """Fill in what no tagger said. There, content words pass for nouns, so that a run of them is a phrase."""
-    guessed_pos = (
-        pl.when(_WORD.is_null())
-        .then(pl.lit("X"))
-        .when(_WORD.str.contains(r"^\d"))
-        .then(pl.lit("NUM"))
-        .when(_TOKEN.str.contains(r"^#?\p{Lu}"))
-        .then(pl.lit("PROPN"))
-        .otherwise(pl.lit("NOUN"))
-    )
+    is_number, is_capital = _WORD.str.contains(r"^\d"), _TOKEN.str.contains(r"^#?\p{Lu}")
+    guessed_pos = _first_true(X=_WORD.is_null(), NUM=is_number, PROPN=is_capital, NOUN=pl.lit(True))
     return entries.with_columns(
         pl.col("tag").fill_null("XX"), _POS.fill_null(guessed_pos), pl.coalesce("lemma", "word", "token")
     )

@@ -45,47 +45,27 @@ def cut_at_words(piece: pl.Expr) -> pl.Expr:
 def _segments(chunks: pl.Series) -> pl.DataFrame:
     """Cut chunks around links and mentions and before hashtags, which spaCy does not know."""
     chunk, segment = pl.col("written"), pl.col("segment")
-    cut = chunk.str.replace_all(f"({LINK}|{MENTION})|(#)", " $1 $2")
+    cut = chunk.str.replace_all(f"({LINK}|{MENTION})|(#)", " $1 $2").str.extract_all(r"\S+")
     kinds = {SPACE: f"^{BLANK}", URL: f"^{LINK}", HANDLE: f"^{MENTION}", HASHTAG: r"^#\p{L}"}
     kind = pl.coalesce(*(pl.when(segment.str.contains(rule)).then(k) for k, rule in kinds.items()), PROSE)
-    return (
-        chunks.to_frame("written")
-        .with_row_index("chunk")
-        .select(
-            "chunk",
-            segment=pl.when(chunk.str.contains(f"^{BLANK}"))
-            .then(pl.concat_list(chunk))
-            .otherwise(cut.str.extract_all(r"\S+")),
-        )
-        .explode("segment")
-        .with_columns(kind=kind.cast(pl.UInt8))
-    )
+    parts = pl.when(chunk.str.contains(BLANK)).then(pl.concat_list(chunk)).otherwise(cut)
+    segments = chunks.to_frame("written").with_row_index("chunk").select("chunk", segment=parts)
+    return segments.explode("segment").with_columns(kind=kind.cast(pl.UInt8))
 
 
 def _tokenize_segments(nlp: "Language", segments: pl.DataFrame) -> pl.DataFrame:
-    kind, segment, token = pl.col("kind"), pl.col("segment"), pl.col("token")
+    kind, segment, is_first = pl.col("kind"), pl.col("segment"), pl.col("is_first")
     # One stand-in for all mentions, because names are many and say nothing of grammar.
     read = pl.when(kind <= HASHTAG).then(segment.str.slice(kind == HASHTAG)).otherwise(pl.lit(ANY_HANDLE))
     sources = segments.select(read).to_series()
     first, places = distinct(sources)
     pieces = _run_tokenizer(nlp, sources.gather(first))
     row, piece = expand(places, pieces["source"])
-    is_first = pl.col("is_first")
-    written = pl.when(kind > HASHTAG).then(segment).when(is_first & (kind == HASHTAG)).then("#" + token)
-    return (
-        segments[row]
-        .hstack(pieces[piece])
-        .filter((kind <= HASHTAG) | is_first)
-        .select(
-            "chunk",
-            "kind",
-            "form",
-            "read",
-            "norm",
-            pl.when(kind <= HASHTAG).then("words").otherwise([]),
-            token=written.otherwise(token),
-        )
-    )
+    has_hash = is_first & (kind == HASHTAG)
+    token = pl.when(kind > HASHTAG).then(segment).when(has_hash).then("#" + pl.col("read")).otherwise("read")
+    words = pl.when(kind <= HASHTAG).then("words").otherwise([])
+    types = segments[row].hstack(pieces[piece]).filter((kind <= HASHTAG) | is_first)
+    return types.select("chunk", "kind", "form", "read", "norm", words, token=token)
 
 
 def _run_tokenizer(nlp: "Language", segments: pl.Series) -> pl.DataFrame:
@@ -106,19 +86,16 @@ def _run_tokenizer(nlp: "Language", segments: pl.Series) -> pl.DataFrame:
         .filter(read != "\n")
         .with_columns(pl.when(has_words).then(words).otherwise([]))
     )
-    found = by_spacy.select("source", "words").group_by("source").agg(words.list.explode(keep_nulls=False))
-    miscut = sources.join(found, "source", maintain_order="left").filter(
-        (words != pl.col("own")) | (segment.str.len_chars() > LONGEST_CHUNK)
-    )
+    found = by_spacy.group_by("source").agg(words.list.explode(keep_nulls=False))
+    is_long = segment.str.len_chars() > LONGEST_CHUNK
+    miscut = sources.join(found, "source", maintain_order="left").filter((words != pl.col("own")) | is_long)
     recut = miscut.select("source", read=cut_at_words(segment)).explode("read")
     norms = pl.Series([nlp.vocab[piece].norm for piece in recut["read"]], dtype=pl.UInt64)
     recut = recut.with_columns(words=candidate_words(read), norm=norms)
-    pieces = pl.concat(
-        [by_spacy.join(miscut, "source", "anti", maintain_order="left"), recut], how="diagonal"
-    )
-    pieces = pieces.sort("source", maintain_order=True)
+    kept = by_spacy.join(miscut, "source", "anti", maintain_order="left")
+    pieces = pl.concat([kept, recut], how="diagonal").sort("source", maintain_order=True)
     _, form = distinct(pieces.select("read", "norm").hash_rows())
-    return pieces.with_columns(form=form, token=read, is_first=pl.col("source").is_first_distinct())
+    return pieces.with_columns(form=form, is_first=pl.col("source").is_first_distinct())
 
 
 def _hashes(nlp: "Language", segments: list[str]) -> UInt64[np.ndarray, "token 2"]:
