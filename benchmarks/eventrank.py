@@ -49,7 +49,7 @@ def main() -> None:
     logging.getLogger("ppl_tweetsum").setLevel(logging.ERROR)
     files, tagger = sorted(arguments.clusters.glob("*/posts.jsonl.gz")), ts.Tagger()
 
-    table = pl.DataFrame([compare_summaries(file.parent, tagger) for file in files])
+    table = pl.DataFrame([compare_summaries(file.parent) for file in files])
     with pl.Config(tbl_rows=-1, float_precision=3):
         print("ROUGE-1 F against the authors' flexible EventRank", table, table.mean(), sep="\n")
 
