@@ -2,20 +2,13 @@
 
 import os
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
-
+from ppl_tweetsum import cache, feedback
 from ppl_tweetsum.errors import InputError
 
 if TYPE_CHECKING:
     import jax
-
-
-def cache_folder() -> Path:
-    """Return the folder for the spaCy pipeline and compiled programs: `TWEETSUM_CACHE`, or the user's."""
-    return Path(os.environ.get("TWEETSUM_CACHE") or platformdirs.user_cache_dir("ppl_tweetsum"))
 
 
 def cores() -> int:
@@ -37,7 +30,13 @@ def use_all_cores() -> None:
     except RuntimeError as error:
         raise InputError("JAX has already started: call use_all_cores() before any computation.") from error
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
+        try:
+            jax.config.update("jax_compilation_cache_dir", str(cache.compiled_folder()))
+        except OSError as error:
+            feedback.note(
+                f"Compiled programs cannot be kept in {cache.cache_folder()} ({error.strerror}), so each run "
+                "compiles them. Set TWEETSUM_CACHE to a folder of your own."
+            )
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 

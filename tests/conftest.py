@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import pytest
 
-from ppl_tweetsum import runtime
+from ppl_tweetsum import cache
 from ppl_tweetsum.cli.app import main
 
 # Through the environment, so that tests which need no JAX do not import it.
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
-os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(runtime.cache_folder() / "compiled-in-tests"))
+os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache.cache_folder() / "compiled-in-tests"))
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 

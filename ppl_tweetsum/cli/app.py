@@ -1,6 +1,7 @@
 """The entry point: it gathers the subcommands, and turns notes and errors into plain messages."""
 
 import atexit
+import errno
 import functools
 import gc
 import io
@@ -8,6 +9,7 @@ import logging
 import pkgutil
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module, metadata
 from types import ModuleType
 from typing import Annotated
@@ -82,6 +84,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run `tweetsum`, and exit with 2 on bad input."""
+    # Unbuffered, as with `python -u`, it would drop in silence what a write leaves over on a full disk.
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.RawIOBase):
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), line_buffering=True)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
@@ -91,6 +96,16 @@ def main(arguments: list[str] | None = None) -> None:
             build_app()(arguments, prog_name="tweetsum")
     except InputError as error:
         _tell(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
+            raise
+        _tell(
+            f"Error: the output or a temporary file is cut short: {error.strerror}. Make room and run again."
+        )
+        # Python would try to write the rest once more at exit.
+        with suppress(OSError):
+            sys.stdout.close()
         sys.exit(2)
     finally:
         feedback.logger.removeHandler(_NOTES)

@@ -84,3 +84,20 @@ def test_a_closed_pipe_is_quiet():
         process.stdin.write(POSTS)
         process.stdin.close()
         assert process.stderr.read() == b"Rows read: 2 (2 kept as posts).\n"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_is_cut_short_is_an_error(tmp_path, unbuffered):
+    script = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40)); {MAIN}"
+    with (tmp_path / "out.txt").open("wb") as out:
+        done = subprocess.run(
+            [sys.executable, "-B", "-c", script, "read", "-"],
+            input=POSTS,
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        )
+    assert (done.returncode, (tmp_path / "out.txt").stat().st_size) == (2, 40)
+    assert done.stderr.splitlines()[-1].startswith(b"Error: the output")

@@ -1,5 +1,7 @@
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +17,16 @@ folder.mkdir(parents=True)
 SUCCEED = f"{UNPACK}print('{pipelines.SHA256}')"
 
 
+def kept_in(cache):
+    return [path for path in cache.iterdir() if path.suffix != ".lock"]
+
+
 @pytest.fixture
-def download(monkeypatch, tmp_path):
+def download(monkeypatch, tmp_path, tmp_path_factory):
     """An empty cache, no installed pipeline, and a way to say what the child process does."""
     monkeypatch.setenv("TWEETSUM_CACHE", str(tmp_path))
+    (sample := tmp_path_factory.mktemp("sample")).joinpath("meta.json").write_text("whole")
+    monkeypatch.setattr(pipelines, "CONTENTS_SHA256", pipelines.contents_hash(sample))
     monkeypatch.setattr(pipelines, "find_spec", lambda name: None)
     return lambda code: monkeypatch.setattr(pipelines, "DOWNLOAD", [sys.executable, "-c", code])
 
@@ -27,7 +35,7 @@ def test_runs_that_start_together_share_one_copy_and_later_runs_fetch_nothing(do
     download(SUCCEED)
     with ThreadPoolExecutor(3) as pool:
         (folder,) = set(pool.map(lambda _: pipelines.default_pipeline(), range(3)))
-    assert list(tmp_path.iterdir()) == [folder]
+    assert kept_in(tmp_path) == [folder]
     download("raise SystemExit(1)")
     assert (pipelines.default_pipeline() / "meta.json").read_text() == "whole"
 
@@ -44,7 +52,28 @@ def test_a_failed_fetch_names_the_option_and_leaves_nothing(download, tmp_path, 
     download(code)
     with pytest.raises(InputError, match=f"{cause}.*`spacy_model`"):
         pipelines.default_pipeline()
-    assert not list(tmp_path.iterdir())
+    assert not kept_in(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [Path.unlink, lambda path: path.write_text(""), lambda path: path.write_text("whale")],
+    ids=["missing", "empty", "altered"],
+)
+def test_a_damaged_copy_and_a_killed_fetch_are_replaced(download, tmp_path, caplog, damage):
+    download(SUCCEED)
+    damage(pipelines.default_pipeline() / "meta.json")
+    (tmp_path / f"{pipelines.RELEASE}.part-killed").mkdir()
+    assert ((folder := pipelines.default_pipeline()) / "meta.json").read_text() == "whole"
+    assert kept_in(tmp_path) == [folder] and "damaged copy" in caplog.text
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_only_the_owner_can_write_the_cache(download, tmp_path):
+    download(f"import os; os.umask(0)\n{SUCCEED}")
+    tmp_path.chmod(0o777)
+    pipelines.default_pipeline()
+    assert not [path for path in (tmp_path, *tmp_path.rglob("*")) if path.stat().st_mode & 0o022]
 
 
 def test_a_cache_that_cannot_be_written(download, monkeypatch, tmp_path):
