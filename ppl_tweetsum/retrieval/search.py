@@ -12,7 +12,7 @@ from jaxtyping import Bool, Float
 from ppl_tweetsum import feedback
 from ppl_tweetsum.io import Account
 from ppl_tweetsum.retrieval.perplexity import perplexity_rounds
-from ppl_tweetsum.retrieval.queries import match_queries
+from ppl_tweetsum.retrieval.queries import has_negated_term, match_queries
 from ppl_tweetsum.retrieval.relevance import Ranking, Relevance
 from ppl_tweetsum.retrieval.stream import Stream, no_match
 from ppl_tweetsum.retrieval.suggestions import Suggestion, suggest_queries
@@ -93,7 +93,7 @@ def search_stream(
         return Search((), stream, _table(everything, np.zeros(len(posts)), everything), (), True)
     matched = posts.select(match_queries(pl.col("text"), queries)).to_series().to_numpy()
     if not matched.any():
-        raise no_match(queries, len(posts))
+        raise no_match(queries, len(posts) + stream.passed_over)
     if fit_topics:
         relevance, rankings = None, perplexity_rounds(posts, matched, fit_topics)
     else:
@@ -101,6 +101,10 @@ def search_stream(
         rankings = relevance.rounds()
     if rounds is None:
         rounds = PAPER_ROUNDS if fit_topics else ROUNDS
+    barred = posts.select(has_negated_term(pl.col("text"), queries)).to_series().to_numpy() & ~matched
+    rankings = (
+        each._replace(score=np.where(barred, each.score.clip(max=0), each.score)) for each in rankings
+    )
     last, selected, history = _run_rounds(rankings, matched, rounds)
     table = _table(matched, last.score, selected)
     if relevance:

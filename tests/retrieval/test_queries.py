@@ -3,7 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ppl_tweetsum as ts
 from ppl_tweetsum import InputError
+from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.retrieval import as_queries, match_queries
 
 
@@ -26,7 +28,21 @@ def matches(text, *queries):
         ("a\\d", "a\\d", "a1"),
         ("o'hare", "Delays at O’Hare", "Delays at Ohare"),
         ("o’hare", "Delays at O'Hare", "hare"),
-        ("“port maravel”", "Maravel's port", "port"),
+        ("“port maravel”", "At #Port-\nMaravel", "Maravel's port"),
+        ('"port maravel"|harbour shut', "shut: port maravel", "passport maravel shut"),
+        ("flood OR calgary", "Calgary", "this or that"),
+        ("flood or calgary", "flood or calgary", "calgary flood"),
+        ("flood AND calgary", "calgary flood", "flood and rain"),
+        ("calgary flood OR floods", "Calgary floods", "floods"),
+        ("a AND b OR c AND d", "c d", "a d"),
+        ("(a b) OR (c -d)", "c", "c d"),
+        ("(flood) (a|b)", "b flood", "flood"),
+        ("flood -calgary", "flood", "#Calgary flood"),
+        ("flood NOT a|b", "flood", "flood b"),
+        ('flood -"flash flood"', "flood, in a flash", "flash flood"),
+        ('"-40" "OR"', "-40 or so", "40 or so"),
+        ('":)"', "fine :)", "fine :("),
+        ("covid-19 - f(x)", "covid-19 f(x)", "covid f(x)"),
         ("straße", "STRASSE gesperrt", "strassen"),
         ("σεισμός", "ΣΕΙΣΜΌΣ τώρα", "σεισμό"),
         ("москва", "#МОСКВА сегодня", "москвабад"),
@@ -65,7 +81,46 @@ def test_matching_agrees_with_sets_of_words(tokens, queries):
     assert matches(text, *(" ".join(map("|".join, query)) for query in queries)) == expected
 
 
-@pytest.mark.parametrize("query", ["", "  ", "#", "|", '""'])
+TREES = st.recursive(
+    WORDS,
+    lambda inner: st.tuples(st.sampled_from([" ", " AND ", " OR ", "|", " -"]), inner, inner),
+    max_leaves=6,
+)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(TREES, st.sets(WORDS))
+def test_operators_agree_with_pythons(tree, words):
+    def written(node):
+        return node if isinstance(node, str) else f"({written(node[1])}{node[0]}{written(node[2])})"
+
+    def holds(node):
+        if isinstance(node, str):
+            return node in words
+        first, second = holds(node[1]), holds(node[2])
+        return first or second if node[0] in (" OR ", "|") else first and second != (node[0] == " -")
+
+    assert matches(" ".join(sorted(words)), written(tree)) == holds(tree)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [("flood OR", "on each side"), ("(a OR b", "not closed"), (":)", "not opened"), ("(" * 99, "nested")],
+)
+def test_a_malformed_query_is_refused(query, message):
+    with pytest.raises(InputError, match=message):
+        as_queries(query)
+
+
+def test_the_search_adds_no_post_with_a_negated_word():
+    def diesel(query):
+        return ts.search(DEMO_POSTS, query).event.filter(pl.col("text").str.contains("(?i)\\bdiesel\\b"))
+
+    assert len(diesel(DEMO_QUERY)) > 5
+    assert diesel(f"{DEMO_QUERY} -diesel").is_empty()
+
+
+@pytest.mark.parametrize("query", ["", "  ", "#", "|", '""', "-spam", "flood OR -spam"])
 def test_a_query_without_a_keyword_is_refused(query):
     with pytest.raises(InputError, match="no keyword"):
         as_queries(["fine", query])
