@@ -22,7 +22,7 @@ def shared_corpus(
     A post that two processes have read counts once.
     """
     tagger = tagger or Tagger()
-    grouping = group_posts(read_posts(_gathered(posts)), group_duplicates)
+    grouping = group_posts(read_posts(_gathered(posts), include_private=True), group_duplicates)
     texts = grouping.documents["text"]
     first, stop = ((jax.process_index() + end) * len(texts) // jax.process_count() for end in (0, 1))
     ours = tagger.tag(texts[first:stop]).with_columns(pl.col("text") + first)

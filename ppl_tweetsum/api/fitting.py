@@ -11,9 +11,10 @@ from jaxtyping import Float
 
 from ppl_tweetsum import runtime
 from ppl_tweetsum.api import views
+from ppl_tweetsum.api.intake import take_in
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.corpus.extending import extend, former_rows, unseen_posts
+from ppl_tweetsum.corpus.extending import former_rows, rebuild
 from ppl_tweetsum.errors import ModelError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.inference import CollapsedGibbs, Posterior
@@ -21,7 +22,7 @@ from ppl_tweetsum.inference.compile.declared import Declared, declare
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference, check_at_least
 from ppl_tweetsum.inference.results import diagnostics, timing, warm_start
 from ppl_tweetsum.inference.results.topic_count import choose_num_topics
-from ppl_tweetsum.io import ReadOptions, Source, load_posts
+from ppl_tweetsum.io import ReadOptions, Source
 from ppl_tweetsum.io.output import pandas_frame
 from ppl_tweetsum.settings import STEERING_OPTIONS, Length, Settings, refuse_other_options
 from ppl_tweetsum.store import folders, records
@@ -48,28 +49,25 @@ class Fit(FitRecord):
     def update(
         self, source: Source, *, inference: Inference | None = None, device: str | None = None, **reading: Any
     ) -> "Fit":
-        """A fit of the old posts and those of `source` that it lacks. This one does not change.
+        """Return a fit with the new posts of `source`, and without those that it deletes or edits.
 
-        The engine starts from the present topics, which keep their numbers. A Gibbs chain is cut short,
-        unless it is given as `inference`. `reading` has the fields of `ReadOptions`.
+        This one does not change. The engine starts from the present topics, which keep their numbers.
+        A Gibbs chain is cut short, unless it is given as `inference`. `reading` is as in `ReadOptions`.
         """
-        posts, account = load_posts(source, ReadOptions(**reading))
-        unseen = unseen_posts(self.corpus.posts, posts, account.read)
-        if known := len(posts) - len(unseen):
-            note(f"Posts that the fit already has were ignored: {known:,} of {len(posts):,}.")
-        return self.extended(unseen, inference, device)
+        fit, posts = take_in(self, source, ReadOptions(**reading))
+        return fit.refitted(posts, inference, device)
 
-    def extended(self, unseen: pl.DataFrame, inference: Inference | None, device: str | None) -> "Fit":
-        """Do `update` for posts that have been read, and whose ids the fit does not have."""
-        if unseen.is_empty():
-            return replace(self, arrived=np.zeros(len(self.corpus.posts), bool))
-        model, rows = self.declared.model, former_rows(self.corpus.posts, unseen)
+    def refitted(self, posts: pl.DataFrame, inference: Inference | None, device: str | None) -> "Fit":
+        """Fit `posts`, starting from this fit's topics. Nothing is kept of a post that they lack."""
+        model, rows = self.declared.model, former_rows(self.corpus.posts, posts)
+        if np.array_equal(np.sort(rows), np.arange(len(self.corpus.posts))):
+            return replace(self, arrived=np.zeros(len(rows), bool))
         with runtime.on_device(device):
-            corpus = extend(self.corpus, unseen)
+            corpus = rebuild(self.corpus, posts)
             options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
             declared = declare(model.function, corpus, model.num_topics, **options)
             start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
-            share = 1 - self.corpus.num_documents / corpus.num_documents
+            share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
             estimate = _estimate(
                 declared, inference or warm_start.shortened(self.inference, share), self.seed, start
             )

@@ -5,20 +5,28 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
 from ppl_tweetsum import feedback
+from ppl_tweetsum.api.exclusion import exclude_posts
 from ppl_tweetsum.api.fitting import Fit
 from ppl_tweetsum.api.methods import Method
 from ppl_tweetsum.errors import option
-from ppl_tweetsum.io import Account, Source, load_posts, scan_posts
+from ppl_tweetsum.io import Account, History, Source, load_posts, scan_posts
 from ppl_tweetsum.retrieval import Search, Stream, Suggestion, as_queries, gather_stream, search_stream
 from ppl_tweetsum.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class EventSearch(Search):
-    """A `Search` with its `settings`, by which it can fit the event's topics when they are asked for."""
+    """A `Search` with its `settings`, by which it can fit the event's topics when they are asked for.
+
+    For a save, it keeps the `notices` of what was withdrawn, and the posts that were `excluded`.
+    """
 
     settings: Settings = field(kw_only=True, repr=False)
+    notices: pl.DataFrame = field(kw_only=True, repr=False)
+    excluded: pl.DataFrame = field(kw_only=True, repr=False)
 
     @cached_property
     def posterior(self) -> Fit:
@@ -52,22 +60,26 @@ def search(source: Source, query: str | Sequence[str] | None, **options: Any) ->
 def find_event(source: Source, method: Method, rank_all: bool = False) -> EventSearch:
     """Read and search. With `rank_all`, even a long stream is held in memory."""
     settings = method.settings
-    stream, account = read_stream(source, settings, rank_all)
+    stream, account = read_stream(source, settings, history := History(), rank_all)
+    stream, excluded = exclude_posts(stream, settings, history.notices)
     refit = method.fit if settings.paper else None
     found = search_stream(stream, settings.query, rounds=settings.rounds, fit_topics=refit)
     if settings.query:
         feedback.note(_outcome(found))
-    return EventSearch(**vars(replace(found, account=account)), settings=settings)
+    found = replace(found, account=account)
+    return EventSearch(**vars(found), settings=settings, notices=history.notices, excluded=excluded)
 
 
-def read_stream(source: Source, settings: Settings, rank_all: bool = False) -> tuple[Stream, Account]:
+def read_stream(
+    source: Source, settings: Settings, history: History, rank_all: bool = False
+) -> tuple[Stream, Account]:
     """Scan files in batches when queries can narrow them. A frame is in memory already."""
     queries = as_queries(settings.query)
     if rank_all or not queries or hasattr(source, "columns"):
-        posts, account = load_posts(source, settings)
+        posts, account = load_posts(source, settings, history)
         return Stream(posts), account
     account = Account()
-    return gather_stream(scan_posts(source, settings, account), queries), account
+    return gather_stream(scan_posts(source, settings, account, history), queries), account
 
 
 def _outcome(found: Search) -> str:

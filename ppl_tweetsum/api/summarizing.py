@@ -1,6 +1,7 @@
 """The main job: from sources and queries to a summary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ppl_tweetsum.api.methods import Method
@@ -42,4 +43,5 @@ def summarize(
         length = EventGraph.of(corpus).num_focuses if settings.k == "auto" else settings.k
         return Run.of(summarize_sumbasic(corpus, length, settings), settings, None, found)
     fit = method.fit(found.event)
-    return Run.of(summarize_topics(fit, settings), settings, fit, found)
+    # The excluded posts have left the event already.
+    return Run.of(summarize_topics(fit, replace(settings, exclude=())), settings, fit, found)

@@ -6,75 +6,118 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ppl_tweetsum.api.exclusion import exclude_posts
 from ppl_tweetsum.api.fitting import Fit, load, settings_of, summarize_fit
 from ppl_tweetsum.api.methods import engine
 from ppl_tweetsum.api.model_files import load_model, running_code_of
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.api.searching import EventSearch, read_stream
-from ppl_tweetsum.corpus.extending import joined_posts, unseen_posts
+from ppl_tweetsum.corpus.extending import joined_posts
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
-from ppl_tweetsum.io import Account, Source
-from ppl_tweetsum.retrieval import Search, Stream, search_stream
+from ppl_tweetsum.io import Source
+from ppl_tweetsum.io.withdrawals import successors
+from ppl_tweetsum.retrieval import Search, Stream, match_queries, search_stream
 from ppl_tweetsum.settings import READING_OPTIONS, Length, Settings, refuse_other_options
+from ppl_tweetsum.store import folders
+from ppl_tweetsum.store.checkpoints import Checkpoint, history_of, remains_of
 from ppl_tweetsum.store.folders import Folder
-from ppl_tweetsum.store.records import Checkpoint
 
 BACKGROUND_POSTS = 100_000
-_SAME = ["created_at", "text"]
-_CHANGEABLE = ("method", "inference", "spacy_model", "device", *READING_OPTIONS)
+_CHANGEABLE = ("method", "inference", "spacy_model", "device", "exclude", *READING_OPTIONS)
 # An end of the window would shut out what comes later. The others hold for one run only.
 _NOT_KEPT = ("until", "skip_bad_rows", "device")
 
 
 def save_run(summary: Run, folder: Folder) -> None:
     """Save the fit behind `summary`, with what `update` needs to carry on from it."""
-    if not isinstance(summary.evidence, Fit) or summary.search is None:
+    if not isinstance(summary.evidence, Fit) or not isinstance(summary.search, EventSearch):
         raise InputError("Only a summary that `summarize` made with a topic model has a run to save.")
-    checkpoint = Checkpoint(
-        summary.settings, [line.id for line in summary.lines], _background(summary.search)
-    )
-    replace(summary.evidence, checkpoint=checkpoint, arrived=None).save(folder)
+    _save(summary.evidence, summary.search, [line.id for line in summary.lines], folder)
+
+
+def _save(fit: Fit, found: EventSearch, shown: list[str], folder: Folder) -> None:
+    checkpoint = Checkpoint(found.settings, shown, _background(found), found.excluded)
+    replace(fit, checkpoint=checkpoint, notices=found.notices, arrived=None).save(folder)
 
 
 def update(folder: Folder, source: Source, k: Length | None = None, **options: Any) -> Run:
-    """Add the event's new posts to the run saved in `folder`, save it again, and summarize it.
+    """Bring the run saved in `folder` up to date with `source`, save it again, and summarize it.
 
-    The saved queries, preferences and reading options apply. Each line says whether it is `new`.
+    The event's new posts are added, and posts that `source` deletes or edits leave the save. The saved
+    queries, preferences and reading options apply. Each line says whether it is `new`. An update waits for
+    any other of the same folder.
 
     Args:
         source: Paths, or a polars or pandas frame. Posts that the run already has are ignored.
         k: The most lines, by default as before.
-        options: Reading options in place of the saved ones, and `device`. `inference` runs that engine in
-            full, in place of the saved one. Give `method` ("FILE.py:FUNCTION") and `spacy_model` again if
-            they were your own.
+        options: Reading options in place of the saved ones, further ids to `exclude`, and `device`.
+            `inference` runs that engine in full, in place of the saved one. Give `method`
+            ("FILE.py:FUNCTION") and `spacy_model` again if they were your own.
     """
     refuse_other_options("update", options, _CHANGEABLE)
+    with folders.updating(folder):
+        return _update(folder, source, options | {"k": k})
+
+
+def _update(folder: Folder, source: Source, options: dict[str, Any]) -> Run:
     own_method, inference = options.get("method"), options.get("inference")
     new_engine = engine(inference) if inference else None
     saved = load(
         folder, model=load_model(own_method) if own_method else None, spacy_model=options.get("spacy_model")
     )
-    known = saved.corpus.posts
-    checkpoint = saved.checkpoint or Checkpoint(settings_of(saved), [], Stream(known).with_sample().clear())
-    settings = _updated_settings(checkpoint.settings, options | {"k": k})
+    had, checkpoint = saved.corpus.posts, saved.checkpoint or Checkpoint(settings_of(saved), [])
+    settings = _updated_settings(checkpoint.settings, options)
+    history = history_of(had, checkpoint, saved.notices)
+    new, account = read_stream(source, settings, history)
+    known, checkpoint = remains_of(had, checkpoint, saved.notices, history)
 
-    def with_new_posts(event: pl.DataFrame) -> Fit:
-        unseen = event.join(known, "id", "anti", maintain_order="left")
+    # A search learns from the contrast between the event and the rest, which a few new posts cannot show.
+    sample = pl.concat(
+        [checkpoint.background, new.with_sample().slice(len(new.posts))], how="diagonal_relaxed"
+    )
+    sample = _systematic_sample(sample)
+    stream = Stream(joined_posts(known, new.posts), sample, round(sample["stands_for"].sum()))
+    checked = checkpoint.settings.exclude
+    stream, excluded = exclude_posts(stream, settings, history.notices, checkpoint.excluded, checked)
+    # What was the event's stays so, in its last version, though the search may now think otherwise.
+    last_versions = successors(history.notices)
+    was_event = pl.col("id").is_in(had["id"].replace(last_versions).implode())
+
+    def refit(event: pl.DataFrame) -> Fit:
+        posts = stream.posts.filter(was_event | pl.col("id").is_in(event["id"].implode()))
         with running_code_of(own_method):
-            return saved.extended(unseen, new_engine, settings.device)
+            return saved.refitted(posts, new_engine, settings.device)
 
-    stream, account = _joined_stream(known, checkpoint.background, source, settings)
-    refit = with_new_posts if saved.paper else None
-    found = search_stream(stream, settings.query, rounds=settings.rounds, fit_topics=refit)
-    # What was the event's stays so, though the search may now think otherwise.
-    ranking = found.ranking.with_columns(pl.col("selected") | stream.posts["id"].is_in(known["id"].implode()))
-    found = EventSearch(**vars(replace(found, ranking=ranking, account=account)), settings=settings)
-    added = found.counts["selected"] - len(known)
-    note(f"New posts of the event: {added:,}, of {account.kept:,} read. It had {len(known):,}.")
-    fit = with_new_posts(found.event)
-    run = Run.of(summarize_fit(fit, settings), settings, fit, found, added)
-    save_run(run, folder)
+    if not settings.query or stream.posts.select(match_queries(pl.col("text"), settings.query).any()).item():
+        found = search_stream(
+            stream, settings.query, rounds=settings.rounds, fit_topics=refit if saved.paper else None
+        )
+    else:  # Every match has been withdrawn.
+        found = search_stream(stream := replace(stream, posts=stream.posts.filter(was_event)), ())
+    ranking = found.ranking.with_columns(pl.col("selected") | stream.posts.select(was_event).to_series())
+    found = replace(found, ranking=ranking, account=account)
+    if found.event.is_empty():
+        folders.remove(folder)
+        raise InputError(f"Every post of the save in {folder} is withdrawn or excluded, so it was removed.")
+    pins = (last_versions.get(id, id) for id in settings.pin)
+    settings = replace(settings, pin=[id for id in pins if id in found.event["id"]])
+    found = EventSearch(**vars(found), settings=settings, notices=history.notices, excluded=excluded)
+
+    fit = refit(found.event)
+    added = int(found.event.select((~was_event).sum()).item())
+    gone = len(had) + added - len(found.event)
+    note(
+        f"New posts of the event: {added:,}, of {account.kept + account.known:,} read. It had {len(had):,}."
+        + (f" Withdrawn or excluded since: {gone:,}." if gone > 0 else "")
+    )
+    try:
+        summary = summarize_fit(fit, replace(settings, exclude=()))
+    except InputError:
+        if gone > 0:  # They must leave the save even if, say, no post is left that has the focus.
+            _save(fit, found, [], folder)
+        raise
+    save_run(run := Run.of(summary, settings, fit, found, added), folder)
     return run
 
 
@@ -82,36 +125,18 @@ def _updated_settings(saved: Settings, given: dict[str, Any]) -> Settings:
     """Put what was given in place of what was saved. An empty text drops a saved option."""
     options = {name: value for name, value in saved.items() if name not in _NOT_KEPT}
     options |= {name: value for name, value in given.items() if value is not None}
-    return Settings(**{name: value for name, value in options.items() if value != ""})
-
-
-def _joined_stream(
-    known: pl.DataFrame, background: pl.DataFrame, source: Source, settings: Settings
-) -> tuple[Stream, Account]:
-    """The event's posts and the new ones, against a sample of all that was left out.
-
-    A search learns from the contrast between the event and the rest, which a few new posts cannot show.
-    """
-    new, account = read_stream(source, settings)
-    unseen = unseen_posts(known, new.posts, account.read).join(
-        background, _SAME, "anti", maintain_order="left"
-    )
-    # A file that has grown brings back all that a sampled post stood for, which must not count twice.
-    again = background.join(new.posts, _SAME, "semi", maintain_order="left").with_columns(stands_for=1.0)
-    others = background.join(new.posts, _SAME, "anti", maintain_order="left")
-    sample = _systematic_sample(pl.concat([again, others, new.with_sample().slice(len(new.posts))]))
-    return Stream(joined_posts(known, unseen), sample, round(sample["stands_for"].sum())), account
+    settings = Settings(**{name: value for name, value in options.items() if value != ""})
+    return replace(settings, exclude=(*saved.exclude, *settings.exclude))
 
 
 def _background(found: Search) -> pl.DataFrame:
-    rows = found.stream.with_sample()
-    return _systematic_sample(
-        rows.filter(~found.ranking["selected"].extend_constant(False, len(found.stream.sample)))
-    )
+    """Return a sample of the posts that the search left out."""
+    selected = found.ranking["selected"].extend_constant(False, len(found.stream.sample))
+    return _systematic_sample(found.stream.with_sample().filter(~selected))
 
 
 def _systematic_sample(rows: pl.DataFrame) -> pl.DataFrame:
-    """A systematic sample of at most `BACKGROUND_POSTS` of the rows, all standing for equally many."""
+    """Take at most `BACKGROUND_POSTS` of the rows at even steps, so that all stand for equally many."""
     weights = rows["stands_for"].to_numpy()
     step = max(weights.sum() / BACKGROUND_POSTS, weights.max(initial=1))
     kept = np.diff(np.floor(weights.cumsum() / step + 0.5), prepend=0) > 0

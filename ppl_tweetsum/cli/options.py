@@ -39,7 +39,7 @@ FLAGS = {
     "query": Flag(
         list[str],
         "QUERY",
-        'Words that a post must all have, with | between alternatives: "facebook|fb ipo". May be repeated.',
+        'Words that a post must have: "facebook|fb ipo". Takes OR, "a phrase" and -word. May be repeated.',
     ),
     "k": Flag(str, _LENGTH, "The most lines; auto goes by how much news there is. Default: 10."),
     "rounds": Flag(
@@ -76,6 +76,9 @@ FLAGS = {
     "until": Flag(str, "TIME", "Keep posts before this time.", _READING),
     "skip_bad_rows": Flag(
         bool, None, "Count unreadable rows and go on, instead of stopping at the first.", _READING
+    ),
+    "include_private": Flag(
+        bool, None, "Also read private posts, which are then shown like any other.", _READING
     ),
 }
 

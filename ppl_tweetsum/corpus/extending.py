@@ -1,44 +1,17 @@
-"""A corpus that grows: which posts are new to it, and the corpus with them."""
+"""Rebuild a corpus for posts that have been added to, edited or withdrawn."""
 
 import numpy as np
 import polars as pl
+from jaxtyping import Int
 
 from ppl_tweetsum.corpus.corpus import Corpus
 from ppl_tweetsum.corpus.documents import group_posts
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.text.rows import expand
 
-_CONTENT = ("created_at", "text", "is_repost")
-
-
-def unseen_posts(known: pl.DataFrame, posts: pl.DataFrame, rows_read: int) -> pl.DataFrame:
-    """Those of `posts` that are not among `known`, each with an id that no known post has.
-
-    Posts are told by their ids, unless those may be row numbers: none exceeds `rows_read`, or one is a known
-    post's of another time. Then the nth post of a time and text is the nth known post of that time and text.
-    """
-    shared = posts.select("id", "created_at").join(known.select("id", known_at="created_at"), "id")
-    numbered = (posts["id"].cast(pl.Int64, strict=False) <= rows_read).fill_null(False).all()
-    if not numbered and (shared["created_at"] == shared["known_at"]).all():
-        return posts.join(known, "id", "anti", maintain_order="left")
-    copy = pl.int_range(pl.len()).over(_CONTENT).alias("_copy")
-    nearby = known.join(posts, "created_at", "semi").select(*_CONTENT, copy)
-    unseen = posts.with_columns(copy).join(nearby, nearby.columns, "anti", maintain_order="left")
-    return unseen.drop("_copy").with_columns(_free_ids(unseen["id"], known["id"]))
-
-
-def _free_ids(ids: pl.Series, taken: pl.Series) -> pl.Series:
-    """`ids`, with the first suffix of #2, #3... that frees them all on those that are taken."""
-    clashes = ids.is_in(taken.implode())
-    in_use = pl.concat([taken, ids]).implode()
-    number = 2
-    while (ids.filter(clashes) + f"#{number}").is_in(in_use).any():
-        number += 1
-    return (ids + f"#{number}").zip_with(clashes, ids)
-
 
 def joined_posts(known: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
-    """Both in time order, with the columns of either."""
+    """Join both in time order, with the columns of either."""
     try:
         posts = pl.concat([known, unseen], how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
@@ -48,16 +21,16 @@ def joined_posts(known: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
     return posts.sort("created_at", maintain_order=True)
 
 
-def former_rows(known: pl.DataFrame, unseen: pl.DataFrame) -> np.ndarray:
-    """For each row of `joined_posts`, its row in `known`, or -1."""
-    times = np.concatenate([posts["created_at"].dt.epoch("us") for posts in (known, unseen)])
-    rows = np.argsort(times, kind="stable")
-    return np.where(rows < len(known), rows, -1)
+def former_rows(known: pl.DataFrame, posts: pl.DataFrame) -> Int[np.ndarray, " post"]:
+    """Return the row in `known` of each of `posts`, or -1 for one that is new or has a new text."""
+    same = ["id", "text"]
+    rows = known.select(*same, row=pl.int_range(pl.len())).unique(same)
+    return posts.select(same).join(rows, same, "left", maintain_order="left")["row"].fill_null(-1).to_numpy()
 
 
-def extend(corpus: Corpus, unseen: pl.DataFrame) -> Corpus:
-    """Build the corpus of the old posts and the new, without tagging an old document again."""
-    grouping = group_posts(joined_posts(corpus.posts, unseen), corpus.group_duplicates)
+def rebuild(corpus: Corpus, posts: pl.DataFrame) -> Corpus:
+    """Build the corpus of `posts` alone, as `corpus` was built, without tagging its documents again."""
+    grouping = group_posts(posts, corpus.group_duplicates)
     return Corpus.from_tokens(
         grouping,
         _tokens_reusing(corpus, grouping.documents["text"]),

@@ -9,7 +9,10 @@ from ppl_tweetsum.errors import InputError, option
 _WORDING = {
     "not_posts": "not posts",
     "deleted": "deleted",
+    "private": "private",
+    "edited": "replaced by an edit",
     "duplicates": "duplicates",
+    "known": "in the save already",
     "outside_window": "outside the window",
     "unreadable": "unreadable",
 }
@@ -40,6 +43,9 @@ class Account:
     outside_window: int = 0
     unreadable: int = 0
     kept: int = 0
+    private: int = 0
+    edited: int = 0
+    known: int = 0
 
     def add(self, name: str, rows: int) -> None:
         self.read += rows

@@ -1,8 +1,9 @@
 """Choose the mapping for a file from the names of its columns."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 import polars as pl
@@ -11,26 +12,35 @@ from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import PLATFORMS, Platform
+from ppl_tweetsum.io.platforms.base import instant, says_yes, titled
+from ppl_tweetsum.io.zones import BRACKETS, in_header
 
 # The usual names, best first.
-_TEXT = "full_text text tweet_text content body tweet message post_text post comment title"
-_TIME = (
-    "created_at tweet_created_at created_utc timestamp timestamp_ms datetime published_at "
-    "posted_at created_time tweet_time date created published time"
+_TEXT = (
+    "full_text text tweet_text content body selftext tweet message post_text post comment "
+    "video_description title"
 )
-_ID = "id_str tweet_id status_id post_id id uri"
+_TIME = (
+    "created_at tweet_created_at created_utc unix_timestamp date_unixtime timestamp timestamp_ms datetime "
+    "published_at posted_at created_time create_time creation_time tweet_time date created published time"
+)
+_ZONE = "timezone tz utc_offset"
+# In a table of comments, `post_id` is the post that they are under.
+_ID = "id_str tweet_id status_id id comment_id message_id post_id uri"
 _REPOST = "is_repost is_retweet"
 _DELETED = "is_deleted deleted"
-_YES = ["1", "1.0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"]
+_PRIVATE = "is_private protected"
 _DETAILS = {
     "url": "url link permalink",
-    "author": "author username screen_name",
     "lang": "lang language",
     "likes": "likes like_count favorite_count likes_count",
     "shares": "shares retweets retweet_count retweets_count repost_count",
+    "original_id": "original_id retweet_id retweeted_id retweeted_status_id",
 }
+_HANDLES = ("username", "screen_name", "handle", "acct", "name")
 
 
+@lru_cache(4096)
 def _plain_name(name: str) -> str:
     """Reduce a name, so that `Created At`, `createdAt` and `created_at` are equal."""
     return re.sub(r"[\s_\-\ufeff]|\[\]", "", name).lower()
@@ -58,8 +68,7 @@ class Names:
 
     def flag(self, usual_names: str) -> pl.Expr:
         """Test whether any of these columns says yes. Absent ones count, as late JSON may have them."""
-        columns = (pl.col(self.find(name) or name).cast(pl.String) for name in usual_names.split())
-        return pl.any_horizontal(column.str.to_lowercase().is_in(_YES) for column in columns)
+        return says_yes(*(self.find(name) or name for name in usual_names.split()))
 
     def missing(self, problem: str, remedy: str) -> InputError:
         shown = [name[:40] for name in self.exact if name]
@@ -67,10 +76,22 @@ class Names:
         return InputError(f"{problem}. The columns found are: {listed or 'none'}. {remedy}.")
 
 
+def is_our_table(columns: Collection[str]) -> bool:
+    """Tell whether these are the columns of a table that this package wrote."""
+    return {"id", "created_at", "text"} <= set(columns) and not {"is_repost", "matched", "aspect"}.isdisjoint(
+        columns
+    )
+
+
 def _time(names: Names) -> pl.Expr | None:
-    date, time = names.find("date"), names.find("time")
-    if not (date and time and date == names.find(*_TIME.split())):
-        return names.column(_TIME)
+    # A header may go on to name a zone or a format, as in "Date (UTC)".
+    headers = {re.sub(BRACKETS, "", name): name for name in reversed(names.exact)}
+    date, time, best = (
+        names.find(*usual) or headers.get(Names(headers).find(*usual) or "")
+        for usual in (["date"], ["time"], _TIME.split())
+    )
+    if not (date and time and date == best):
+        return pl.col(best) if best else None
     # Spreadsheets give a day the time 00:00:00, and a time of day a day in 1899.
     day = pl.col(date).cast(pl.String).str.replace(r"[ T]00:00:00[.0]*$", "")
     clock = pl.col(time).cast(pl.String).str.replace(r"^1899-12-3\d ", "")
@@ -78,24 +99,53 @@ def _time(names: Names) -> pl.Expr | None:
     return joined.when(clock.str.contains(r"^\s*\d\d?:")).then(day + " " + clock).otherwise(clock)
 
 
-def _plain_table(names: Names) -> Platform:
-    details = {name: names.column(usual_names) for name, usual_names in _DETAILS.items()}
+def _with_zone(platform: Platform, names: Names) -> Platform:
+    """Take the zone of times from their header, or else from a column of zones."""
+    headers = platform.time.meta.root_names() if platform.time is not None else []
+    stated = next(filter(None, (in_header(names.find(name) or "") for name in headers)), None)
+    return replace(platform, zone=pl.lit(stated) if stated else names.column(_ZONE))
+
+
+def _text(names: Names) -> pl.Expr:
     text = names.find(*_TEXT.split()) or "text"
-    # Collectors often fill full_text only where text is cut.
-    short_text = names.find("text") if text == names.find("full_text") else None
-    # Our own table has had its entities undone once already.
-    is_ours = {"id", "created_at", "text", "is_repost"} <= names.exact.keys()
+    if text == names.find("full_text"):  # Collectors often fill it only where `text` is cut.
+        return pl.coalesce(text, names.find("text") or text)
+    title = names.find("title", "subject")
+    # Beside a comment, a title is its thread's.
+    if title in (None, text) or names.find("comment", "comment_id", "parent_id") or is_our_table(names.exact):
+        return pl.col(text)
+    return titled(pl.col(title), pl.col(text))
+
+
+def _author(names: Names) -> pl.Expr | None:
+    """Find the author's handle: in a column, within a profile, or in the JSON text of one."""
+    nested = names.find(*(f"{profile}.{key}" for profile in ("author", "user") for key in _HANDLES))
+    if (flat := names.find("author", "username", "screen_name")) is None or nested:
+        return pl.col(nested) if nested else None
+    handles = (pl.col(flat).str.extract(rf"""["']{key}["']: ?["']([^"']+)""") for key in _HANDLES)
+    return pl.when(pl.col(flat).str.starts_with("{")).then(pl.coalesce(handles)).otherwise(flat)
+
+
+def _plain_table(names: Names) -> Platform:
+    details = {name: names.column(usual) for name, usual in _DETAILS.items() if name not in names.exact}
+    revised = names.column("revised_at edited_at edit_date")
+    details |= {"author": _author(names), "revised_at": None if revised is None else instant(revised)}
+    accounts = filter(
+        None, map(names.find, ("author.protected", "user.protected", "user_protected", "author_protected"))
+    )
+    visibility = pl.col(names.find("visibility") or "visibility").str.to_lowercase()
     return Platform(
         signature=(),
         id=names.column(_ID),
         time=_time(names),
-        text=pl.coalesce(text, short_text) if short_text else pl.col(text),
-        markup="none" if is_ours else "entities",
+        text=_text(names),
+        # Our own table has had its entities undone once already.
+        markup="none" if is_our_table(names.exact) else "entities",
         is_repost=names.flag(_REPOST),
         is_deleted=names.flag(_DELETED),
-        details={
-            name: found for name, found in details.items() if found is not None and name not in names.exact
-        },
+        is_private=says_yes(*accounts, *(names.find(name) or name for name in _PRIVATE.split()))
+        | visibility.is_in(["private", "direct", "followers", "limited"]),
+        details={name: found for name, found in details.items() if found is not None},
     )
 
 
@@ -115,11 +165,16 @@ def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
     for part in ("text", "time", "id"):
         if (wanted := getattr(options, f"{part}_column")) is not None:
             if (name := names.find(wanted)) is None:
-                raise names.missing(f"there is no column {wanted!r}", f"Correct --{part}-column")
+                raise names.missing(f"there is no column {wanted!r}", f"Correct {option(f'{part}_column')}")
             chosen[part] = pl.col(name)
-    known = (replace(platform, **chosen) for platform in PLATFORMS if names.find(*platform.signature))
-    fitting = (platform for platform in known if _has(names, platform.text) and _has(names, platform.time))
-    platform = next(fitting, None) or replace(_plain_table(names), **chosen)
+    for platform in PLATFORMS:
+        if any(all(map(names.find, paths.split())) for paths in platform.event_signature):
+            return replace(platform, **chosen)
+        if names.find(*platform.signature):
+            platform = replace(platform, **chosen)
+            if _has(names, platform.text) and _has(names, platform.time):
+                return platform
+    platform = _with_zone(replace(_plain_table(names), **chosen), names)
     if not _has(names, platform.text):
         raise names.missing(
             "no column has a usual name for the text", f"Name it with {option('text_column')}"

@@ -8,13 +8,17 @@ from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from ppl_tweetsum.io.account import InputLog
+from ppl_tweetsum.io.columns import is_our_table
 from ppl_tweetsum.io.headers import HEADER_ROWS, Header, find_header, without_empty_rows
 from ppl_tweetsum.io.mapping import LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.streams import HEAD_BYTES, Block, count_byte, not_utf8
 
+# How a cell starts that a spreadsheet would run, with any apostrophes that already stand before it.
+FORMULA = r"'*(?:\s*[=+\-@]|[\t\r])"
 _SEPARATORS = ",;\t|"
 
 
@@ -127,6 +131,12 @@ def read_separated(blocks: Iterator[Block], options: ReadOptions, log: InputLog)
     dialect, (place, names, platform) = _sniff(first.data, options)
     body = Block(b"".join(first.data.split(b"\n", place + 1)[place + 1 :]), first.lines[place + 1 :])
     rest = Block(b"", range(0))
+
+    def piece(table: pl.DataFrame) -> Piece:
+        if is_our_table(names):  # Take off the apostrophe that `csv_text` puts before a formula.
+            table = table.with_columns(cs.string().str.replace(f"^'({FORMULA})", "$1"))
+        return Piece(without_empty_rows(table), platform)
+
     for block in chain([body], blocks):
         block = Block(rest.data + block.data, range(block.lines.start - len(rest.lines), block.lines.stop))
         table = None
@@ -137,7 +147,7 @@ def read_separated(blocks: Iterator[Block], options: ReadOptions, log: InputLog)
                 table = _parse_quickly(whole, dialect, names)
         if table is None:
             table, rest = _parse_carefully(block, dialect, names, log, final=False)
-        yield Piece(without_empty_rows(table), platform)
+        yield piece(table)
     if rest.data:
         table, _ = _parse_carefully(rest, dialect, names, log, final=True)
-        yield Piece(without_empty_rows(table), platform)
+        yield piece(table)

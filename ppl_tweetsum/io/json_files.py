@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -12,12 +12,11 @@ import polars as pl
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io.account import InputLog
 from ppl_tweetsum.io.columns import choose_platform
-from ppl_tweetsum.io.mapping import INCLUDED, LINE, Piece
+from ppl_tweetsum.io.envelopes import Record, find_opener, page_schema, unwrap_pages
+from ppl_tweetsum.io.mapping import LINE, Piece
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import Platform
 from ppl_tweetsum.io.streams import BLOCK_BYTES, Block, check_document_size, not_utf8
-
-Record = dict[str, object]
 
 SAMPLE_RECORDS = 1000
 _PAGE_KEYS = ("data", "feed", "posts", "statuses", "tweets", "items", "results", "messages")
@@ -27,6 +26,7 @@ _JSON = re.compile(rb'\s*+(\{\s*["}]|\[\s*[{\[\]]|' + _ARCHIVE_PREFIX + rb'|([^\
 _DOCUMENT = re.compile(rb"\s*+(\[|" + _ARCHIVE_PREFIX + rb"|\{([^\n]*[{\[,])?[ \r]*\n)")
 _BETWEEN_VALUES = re.compile(r"[\s,;\[\]]*")
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+_SCALAR = (str, int, float)
 _TOO_DEEP = "the JSON is nested beyond the limit of about 1,000 levels"
 
 
@@ -84,20 +84,17 @@ def _load(line: bytes) -> Record:
 def _sample(data: bytes) -> list[Record]:
     records = []
     for line in islice(filter(bytes.strip, io.BytesIO(data)), SAMPLE_RECORDS):
-        # `_parse` reports the lines that cannot be read.
+        # `_rewritten` reports the lines that cannot be read.
         with suppress(ValueError):
             records.append(_load(line))
     return records
 
 
 def _paths(records: list[Record], depth: int = 4) -> Iterator[str]:
-    objects: dict[str, list[Record]] = {}
-    for record in records:
-        for key, value in record.items():
-            objects.setdefault(key, []).extend([value] if depth and isinstance(value, dict) else [])
-    for key, inner in objects.items():
+    for key in dict.fromkeys(chain.from_iterable(records)):
         yield key
-        yield from (f"{key}.{path}" for path in _paths(inner, depth - 1))
+        if depth and (inner := [value for record in records if isinstance(value := record.get(key), dict)]):
+            yield from (f"{key}.{path}" for path in _paths(inner, depth - 1))
 
 
 def _schema(paths: Iterable[str]) -> dict[str, pl.DataType]:
@@ -113,66 +110,68 @@ def _schema(paths: Iterable[str]) -> dict[str, pl.DataType]:
     return schema
 
 
-def _parse(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], log: InputLog) -> pl.DataFrame:
+def _parse_quickly(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType]) -> pl.DataFrame | None:
     try:
         table = pl.read_ndjson(data, schema=schema)
-        if len(table) != len(lines):
-            lines = lines.filter(pl.read_lines(data).to_series().str.contains(r"[^ \t\r]"))
-        return table.with_columns(lines.alias(LINE))
     except pl.exceptions.PolarsError:
-        return _parse_line_by_line(data, lines, schema, log)
+        return None
+    if len(table) != len(lines):
+        lines = lines.filter(pl.read_lines(data).to_series().str.contains(r"[^ \t\r]"))
+    return table.with_columns(lines.alias(LINE))
 
 
-def _parse_line_by_line(
-    data: bytes, lines: pl.Series, schema: dict[str, pl.DataType], log: InputLog
-) -> pl.DataFrame:
-    good: dict[int, bytes] = {}
+def _rewritten(
+    data: bytes, lines: pl.Series, log: InputLog, records_of: Callable[[Record], Iterable[Record]]
+) -> tuple[bytes, pl.Series]:
+    """Parse line by line, report those at fault, and write the `records_of` the others as strict JSON."""
+    good: list[bytes] = []
+    places: list[int] = []
     for place, line in enumerate(io.BytesIO(data)):
         if not line.strip():
             continue
         try:
-            good[place] = json.dumps(_load(line), ensure_ascii=False).encode(errors="ignore")
+            for record in records_of(_load(line)):
+                good.append(json.dumps(record, ensure_ascii=False).encode(errors="ignore"))
+                places.append(place)
         except ValueError as error:
             if line.endswith(b"\n") or not line.startswith(b"{") or lines[place] == 1:
                 log.report_unparsed_line(lines[place], str(error))
             else:
                 log.note(f"the last line, {lines[place]}, is cut off and was left out.")
                 log.unparsed += 1
-    if not good:
-        return pl.DataFrame(schema=schema | {LINE: pl.Int64()})
-    # A value of an unexpected shape becomes null.
-    table = pl.read_ndjson(b"\n".join(good.values()), schema=schema, ignore_errors=True)
-    return table.with_columns(lines.gather(list(good)).alias(LINE))
+    return b"\n".join(good), lines.gather(places)
 
 
-def _unwrap(pages: pl.DataFrame, key: str) -> pl.DataFrame:
-    """Make a row for each post of each page, and for each tweet that a page only includes."""
-    results = pages.select(LINE, post=key)
-    if results.schema["post"] == pl.List:
-        results = results.explode("post", empty_as_null=True, keep_nulls=True)
-    included = pages.select(LINE, post=pl.col("includes").struct["tweets"]).explode("post").drop_nulls()
-    posts = pl.concat([results, included]).unnest("post")
-    return posts.with_columns((pl.int_range(pl.len()) >= len(results)).alias(INCLUDED))
+def _parse_leniently(data: bytes, lines: pl.Series, schema: dict[str, pl.DataType]) -> pl.DataFrame:
+    """Parse what `_rewritten` wrote. A value of an unexpected shape becomes null."""
+    table = pl.read_ndjson(data, schema=schema, ignore_errors=True) if data else pl.DataFrame(schema=schema)
+    return table.with_columns(lines.alias(LINE))
 
 
-def _choose(sample: list[Record], options: ReadOptions) -> tuple[Platform, list[Record], str]:
-    """Return the mapping, a sample of posts, and the path under which each value holds its posts."""
+def _choose(sample: list[Record], options: ReadOptions) -> tuple[Platform, list[Record], str, bool]:
+    """Return the mapping, a sample of posts, the key of a page's posts if any, and whether that is a list."""
     try:
-        return choose_platform(_paths(sample), options), sample, ""
+        return choose_platform(_paths(sample), options), sample, "", False
     except InputError:
         for key in _PAGE_KEYS:
             pages = [page for value in sample if isinstance(page := value.get(key), list | dict)]
             items = chain.from_iterable(page if isinstance(page, list) else [page] for page in pages)
             if posts := [item for item in islice(items, SAMPLE_RECORDS) if isinstance(item, dict)]:
-                path = f"{key}[]" if isinstance(pages[0], list) else key
-                return choose_platform(_paths(posts), options), posts, path
+                # Only X's API sends `includes`, and a page need not have any other sign of it.
+                sign = ["public_metrics.like_count"] * any("includes" in value for value in sample)
+                return (
+                    choose_platform([*_paths(posts), *sign], options),
+                    posts,
+                    key,
+                    isinstance(pages[0], list),
+                )
         raise
 
 
 def _post_schema(platform: Platform, posts: list[Record]) -> dict[str, pl.DataType]:
     """Ask for what the mapping reads and for the top-level keys: of a platform, only the scalar ones."""
-    single = {key for post in posts for key, value in post.items() if isinstance(value, str | int | float)}
-    keys = dict.fromkeys(key for post in posts for key in post if key in single or not platform.signature)
+    single = {key for post in posts for key, value in post.items() if isinstance(value, _SCALAR)}
+    keys = dict.fromkeys(key for post in posts for key in post if key in single or platform.is_plain)
     wanted = (
         path for path in platform.paths() if not {path, path.partition(".")[0].removesuffix("[]")} & single
     )
@@ -189,15 +188,24 @@ def read_json(blocks: Iterator[Block], options: ReadOptions, log: InputLog) -> I
     if (head := next(pieces, None)) is None:
         return
     if not (sample := _sample(head[0])):
-        _parse_line_by_line(*head, {"text": pl.String()}, log)
+        _rewritten(*head, log, lambda record: [record])
         raise InputError("it does not start with JSON objects. Remove what stands before the posts.")
-    platform, posts, page_path = _choose(sample, options)
-    schema = _post_schema(platform, posts)
-    page_key = page_path.removesuffix("[]")
-    if page_path:
-        post = pl.Struct(schema)
-        schema = {page_key: post if page_key == page_path else pl.List(post)}
-        schema["includes"] = pl.Struct({"tweets": pl.List(post)})
-    for data, lines in chain([head], pieces):
-        table = _parse(data, lines, schema, log)
-        yield Piece(_unwrap(table, page_key) if page_key else table, platform)
+    pieces = chain([head], pieces)
+    if opener := find_opener(sample[0]):
+        pieces = (piece for piece in (_rewritten(*raw, log, opener) for raw in pieces) if piece[0])
+        if (head := next(pieces, None)) is None:
+            return
+        sample, pieces = _sample(head[0]), chain([head], pieces)
+    platform, posts, key, is_list = _choose(sample, options)
+    schema = lenient_schema = _post_schema(platform, posts)
+    if key:
+        schema, lenient_schema = (page_schema(key, pl.Struct(schema), x) for x in (is_list, True))
+
+    def as_listed(record: Record) -> list[Record]:
+        # One file may have pages with a list of posts, and a stream's values with a single one.
+        return [record | {key: [record[key]]} if key and isinstance(record.get(key), dict) else record]
+
+    for data, lines in pieces:
+        if (table := _parse_quickly(data, lines, schema)) is None:
+            table = _parse_leniently(*_rewritten(data, lines, log, as_listed), lenient_schema)
+        yield Piece(unwrap_pages(table, key) if key else table, platform)

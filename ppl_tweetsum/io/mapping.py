@@ -10,16 +10,33 @@ import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io.account import leave_out, outcome
+from ppl_tweetsum.io.account import outcome
 from ppl_tweetsum.io.columns import Names, null_where
 from ppl_tweetsum.io.handles import REPOST
 from ppl_tweetsum.io.platforms import Platform
+from ppl_tweetsum.io.withdrawals import notices_of_versions
 
 # Where a row stands in its file, and whether it came with a page only because a result refers to it.
 LINE, INCLUDED = "_line", "_included"
 _IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
 _MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
-_RESERVED = ("id", "created_at", "text", "_time", "_outcome", "_text_key", "_text_from", "_deletes")
+_TYPES = {
+    r"^-?(0|[1-9][0-9]{0,14})$": pl.Int64,
+    r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$": pl.Float64,
+    r"^(true|True|TRUE|false|False|FALSE)$": pl.Boolean,
+}
+INTERNAL = ("_time", "_zone", "_outcome", "_withdrawn", "_text_key", "_text_from", "_text")
+_RESERVED = ("id", "created_at", "text", *INTERNAL)
+# What Reddit shows in place of a title or body, and X in place of a withheld post.
+_REMOVED = r"\[ ?(?i:deleted|removed)( by [^\]\n]*)? ?\]"
+_PLACEHOLDER = (
+    rf"^{_REMOVED}(\n|$)|\n{_REMOVED}$"
+    r"|^(This (Tweet|Post|post) from @\w+|@?\w+['’]s account) (has been withheld|is temporarily unavailable)"
+)
+# Mastodon's "RE:" link to a quoted post, text that is struck out, and hints for pronunciation.
+_NOT_SHOWN = (
+    r"""<(p|span) class="[^"]*quote-inline[^"]*">.*?</a>|<del>.*?</del>|<s>.*?</s>|<r[tp]>.*?</r[tp]>"""
+)
 
 
 class Piece(NamedTuple):
@@ -38,26 +55,58 @@ def nested_paths(schema: Mapping[str, object], prefix: str = "") -> Iterator[str
             yield from nested_paths(dtype.to_schema(), f"{prefix}{name}.")
 
 
-def _at_path(table: pl.DataFrame, names: Names, path: str) -> pl.Series | None:
-    if name := names.find(path):
-        return table[name]
-    root, *steps = path.replace("[]", "").split(".")
-    if not (name := names.find(root)):
-        return None
-    value = table[name]
-    for step in steps:
-        inner = getattr(value.dtype, "inner", value.dtype)
-        if not (isinstance(inner, pl.Struct) and step in inner.to_schema()):
+class _Fields:
+    """Evaluates expressions over paths in one table. Each object is taken apart once."""
+
+    def __init__(self, table: pl.DataFrame) -> None:
+        self.table, self.names = table, Names(table.columns)
+        self.within: dict[str, dict[str, pl.Series]] = {}
+
+    def at(self, path: str) -> pl.Series | None:
+        """Return the values at a path, or None if no record has one."""
+        parent, _, step = path.rpartition(".")
+        value: pl.Series | None
+        if name := self.names.find(path):
+            value = self.table.get_column(name)
+        elif parent:
+            if parent not in self.within:
+                self.within[parent] = _take_apart(self.at(parent))
+            value = self.within[parent].get(step.removesuffix("[]"))
+        else:
             return None
-        value = value.struct[step] if value.dtype == pl.Struct else value.list.eval(pl.element().struct[step])
-    return value
+        return value if value is not None and value.null_count() < len(value) else None
+
+    def evaluate(self, parts: Mapping[str, pl.Expr | None]) -> pl.DataFrame:
+        """Evaluate those expressions for which the table has any value."""
+        roots = {name: part.meta.root_names() for name, part in parts.items() if part is not None}
+        found = {path: self.at(path) for paths in roots.values() for path in paths}
+        usable = [
+            name for name, paths in roots.items() if not paths or any(found[x] is not None for x in paths)
+        ]
+        paths = dict.fromkeys(path for name in usable for path in roots[name])
+        values = [self.table[LINE], *(_as_text(found[path], path, len(self.table)) for path in paths)]
+        return pl.DataFrame(values).select(LINE, **{name: parts[name] for name in usable})
+
+
+def _take_apart(value: pl.Series | None) -> dict[str, pl.Series]:
+    """Return the fields of objects, or of lists of objects, by name."""
+    if value is None:
+        return {}
+    if isinstance(dtype := value.dtype, pl.List) and isinstance(dtype.inner, pl.Struct):
+        fields = (pl.first().list.eval(pl.element().struct[x.name]).alias(x.name) for x in dtype.inner.fields)
+        return value.to_frame().select(fields).to_dict()
+    return value.struct.unnest().to_dict() if isinstance(dtype, pl.Struct) else {}
 
 
 def _as_text(value: pl.Series | None, path: str, length: int) -> pl.Series:
     """Cast to text, or to a list of texts if the path has `[]`. Times stay, and empty values are null."""
     dtype = pl.List(pl.String) if "[]" in path else pl.String()
+    if value is not None and value.dtype == pl.List(dtype):
+        # A frame has real lists where a file's are read as their JSON text.
+        joined = pl.element().list.join(",")
+        value = value.list.eval(joined) if "[]" in path else value.list.join(",")
     if value is None or value.dtype.is_nested() != dtype.is_nested():
-        return pl.Series(path, dtype=dtype).extend_constant(None, length)
+        return pl.Series(path, dtype=dtype).clear(length)
     if value.dtype == pl.String:
         value = null_where(value, value.str.len_bytes() == 0)
     elif value.dtype.is_float():
@@ -80,7 +129,10 @@ def _tidy(texts: pl.Series, markup: str) -> pl.Series:
     """Undo the markup, and normalize line ends and accents."""
     texts = texts.rechunk()
     if markup == "html":
-        texts = texts.str.replace_all(r"<br\s*/?>", "\n").str.replace_all(r"</p>\s*<p>", "\n\n")
+        texts = texts.str.replace_all(_NOT_SHOWN, "")
+        texts = texts.str.replace_all(r"</li>\s*<li\b[^<>]*>", "\n")
+        texts = texts.str.replace_all(r"(\s*</?(p|div|blockquote|pre|[uo]l|h\d|li)\b[^<>]*>\s*)+", "\n\n")
+        texts = texts.str.replace_all(r"<br\s*/?>", "\n")
         texts = texts.str.replace_all(r"<[^<>]*>", "")
     # Few texts need any of the rest, and finding them is far cheaper than treating all.
     rows = texts.str.contains_any(["&", "\r", "\0"]).arg_true()
@@ -95,23 +147,23 @@ def _infer_type(column: pl.Series) -> pl.Series:
     """Convert a column of text to numbers or truth values, if all its cells fit and no digit is lost."""
     if column.dtype != pl.String or _IDENTIFIER.search(column.name):
         return column
-    values = null_where(column, column.is_in(_MISSING))
-    for pattern, convert in (
-        (r"^-?(0|[1-9][0-9]{0,14})$", lambda: values.cast(pl.Int64)),
-        (r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$", lambda: values.cast(pl.Float64)),
-        (r"^(true|True|TRUE|false|False|FALSE)$", lambda: values.str.to_lowercase() == "true"),
-    ):
+    head = [value for value in column.head(50) if value and value not in _MISSING]
+    for pattern, dtype in _TYPES.items():
         # The head alone rules out most columns of text.
-        if values.count() and all(part.str.contains(pattern).all() for part in (values.head(), values)):
-            return convert()
+        if all(re.match(pattern, value) for value in head):
+            values = null_where(column, column.is_in(_MISSING))
+            if values.count() and values.str.contains(pattern).all():
+                return values.str.to_lowercase() == "true" if dtype == pl.Boolean else values.cast(dtype)
     return column
 
 
 def _other_columns(piece: Piece, details: pl.DataFrame) -> list[pl.Series]:
-    """Return the details, and every column that is not the source of the id, time or text."""
+    """Return the details, and every column that is not the source of the id, time, text or versions."""
     table, platform, typed = piece
     names = Names(table.columns)
-    parts = [part for part in (platform.id, platform.time, platform.text) if part is not None]
+    parts = [
+        part for part in (platform.id, platform.time, platform.text, platform.versions) if part is not None
+    ]
     sources = [names.find(path) for part in parts for path in part.meta.root_names()]
     others = table.drop(LINE, INCLUDED, "is_repost", *filter(None, sources), *details.columns, strict=False)
     others = others.rename({name: f"{name}_in_file" for name in _RESERVED}, strict=False)
@@ -120,24 +172,8 @@ def _other_columns(piece: Piece, details: pl.DataFrame) -> list[pl.Series]:
     return [*(_infer_type(column) for column in texts if column.count()), *(others if typed else [])]
 
 
-def _evaluate(table: pl.DataFrame, parts: Mapping[str, pl.Expr | None]) -> pl.DataFrame:
-    """Evaluate those expressions of a mapping for which the table has at least one column."""
-    names = Names(table.columns)
-    roots = {name: part.meta.root_names() for name, part in parts.items() if part is not None}
-    found = {path: _at_path(table, names, path) for paths in roots.values() for path in paths}
-    usable = [
-        name for name, paths in roots.items() if not paths or any(found[path] is not None for path in paths)
-    ]
-    paths = dict.fromkeys(path for name in usable for path in roots[name])
-    values = pl.DataFrame([table[LINE], *(_as_text(found[path], path, len(table)) for path in paths)])
-    return values.select(LINE, **{name: parts[name] for name in usable})
-
-
-def _parts(table: pl.DataFrame, platform: Platform) -> pl.DataFrame:
+def _parts(fields: _Fields, platform: Platform) -> pl.DataFrame:
     """Evaluate the mapping. The result has `id` and `text` even if the table has neither."""
-    if not platform.signature:
-        # A plain table is asked for flags that it seldom has. Without their empty columns they cost nothing.
-        table = pl.DataFrame([column for column in table if column.count()])
     parts = {
         "id": platform.id,
         "_time": platform.time,
@@ -145,23 +181,43 @@ def _parts(table: pl.DataFrame, platform: Platform) -> pl.DataFrame:
         "is_repost": platform.is_repost,
         "is_post": platform.is_post,
         "is_deleted": platform.is_deleted,
-        "_deletes": platform.deletes,
+        "is_private": platform.is_private,
+        "versions": platform.versions,
+        "_zone": platform.zone,
         "_text_from": platform.text_from,
-        "_text_key": platform.id
-        if platform.text_key is None and platform.text_from is not None
-        else platform.text_key,
+        "_text_key": platform.text_key,
     }
-    rows = _evaluate(table, parts)
-    needed = ("id", "text", "_text_key") if "_text_from" in rows else ("id", "text")
+    rows = fields.evaluate(parts)
     return rows.with_columns(
-        (pl.col(name) if name in rows else pl.lit(None)).cast(pl.String).alias(name) for name in needed
+        (pl.col(name) if name in rows else pl.lit(None)).cast(pl.String).alias(name)
+        for name in ("id", "text")
     )
 
 
-def map_piece(piece: Piece) -> pl.DataFrame:
-    """Map each record to `LINE`, `_outcome`, `id`, the unparsed `_time`, `text`, `is_repost` and more."""
+def _notices(fields: _Fields, platform: Platform) -> Iterator[pl.DataFrame]:
+    """Yield the notices that the records give, for each kind of event that is among them."""
+    subjects = fields.evaluate({str(n): event.subject for n, event in enumerate(platform.events)})
+    for subject in subjects.drop(LINE):
+        if subject.count():
+            cause, counted_as, about, _, at, active = platform.events[int(subject.name)]
+            found = fields.evaluate({"at": at}).with_columns(subject.alias(about)).drop_nulls(about)
+            yield found.with_columns(cause=pl.lit(cause), outcome=pl.lit(counted_as), active=active)
+
+
+def _is_placeholder(texts: pl.Series) -> pl.Series:
+    # The ends alone rule out nearly every text.
+    found = texts.str.ends_with("]") | texts.str.starts_with("[") | texts.str.ends_with("more.")
+    rows = found.arg_true()
+    return found.scatter(rows, texts.gather(rows).str.contains(_PLACEHOLDER))
+
+
+def map_piece(piece: Piece, include_private: bool) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+    """Return a row for each record, and the notices among the records.
+
+    A row has `LINE`, `id`, `text`, `is_repost`, some of `INTERNAL`, and the file's other columns.
+    """
     table, platform, _ = piece
-    rows = _parts(table, platform)
+    rows = _parts(fields := _Fields(table), platform)
 
     def flag(name: str) -> pl.Expr:
         return pl.col(name).fill_null(False) if name in rows else pl.lit(name == "is_post")
@@ -173,10 +229,16 @@ def map_piece(piece: Piece) -> pl.DataFrame:
         is_post &= ~table[INCLUDED]
     text = _tidy(rows["text"].fill_null(""), platform.markup)
     unprefixed = text.str.replace(REPOST, "")
+    is_placeholder = _is_placeholder(unprefixed)
+    notices = [*_notices(fields, platform), *map(notices_of_versions, rows.select(cs.matches("^versions$")))]
     rows = rows.with_columns(
-        text=unprefixed,
+        text=unprefixed.set(is_placeholder, "") if is_placeholder.any() else unprefixed,
         is_repost=flag("is_repost") | (unprefixed.str.len_bytes() < text.str.len_bytes()),
         _outcome=pl.when(is_post).then(outcome("kept")).otherwise(outcome("not_posts")),
-    ).with_columns(leave_out("deleted", flag("is_deleted")))
-    others = _other_columns(piece, _evaluate(table, platform.details).drop(LINE))
-    return rows.drop("is_post", "is_deleted", strict=False).hstack(others)
+        _withdrawn=pl.when(flag("is_deleted") | is_placeholder)
+        .then(pl.lit("deleted"))
+        .when(flag("is_private") & (not include_private))
+        .then(pl.lit("private")),
+    )
+    others = _other_columns(piece, fields.evaluate(platform.details).drop(LINE))
+    return rows.drop("is_post", "is_deleted", "is_private", "versions", strict=False).hstack(others), notices

@@ -20,6 +20,7 @@ class ReadOptions:
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         since, until: Keep the posts with since <= time < until.
         skip_bad_rows: Count unreadable rows and go on, instead of raising `InputError`.
+        include_private: Also read direct and followers-only posts, protected accounts and private chats.
     """
 
     text_column: str | None = None
@@ -31,6 +32,7 @@ class ReadOptions:
     since: str | date | None = None
     until: str | date | None = None
     skip_bad_rows: bool = False
+    include_private: bool = False
 
     def __post_init__(self) -> None:
         try:

@@ -1,8 +1,10 @@
 """Users' text stays text on the way out: no formulas, no markup, no control sequences."""
 
+import errno
 import json
 import os
 import re
+import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +13,7 @@ import polars as pl
 import polars.selectors as cs
 
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io.csv_files import FORMULA
 from ppl_tweetsum.io.sources import Source, list_inputs
 
 if TYPE_CHECKING:
@@ -20,7 +23,6 @@ if TYPE_CHECKING:
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$]|^[#+=-]")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)](?: |$))")
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def terminal_text(text: str) -> str:
@@ -66,7 +68,7 @@ def json_lines(table: pl.DataFrame) -> str:
 
 def csv_text(table: pl.DataFrame) -> str:
     """Write CSV without control characters. A cell that a spreadsheet would run gets an apostrophe."""
-    cells = cs.string().str.replace_all(_CONTROLS.pattern, "").str.replace(_FORMULA, "'$1")
+    cells = cs.string().str.replace_all(_CONTROLS.pattern, "").str.replace(f"^({FORMULA})", "'$1")
     return _with_iso_times(table.with_columns(cells)).write_csv()
 
 
@@ -75,6 +77,23 @@ def pandas_frame(table: pl.DataFrame) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.DataFrame(table.to_dict(as_series=False))
+
+
+def check_writable(folder: Path) -> None:
+    """Raise `OSError` unless a file can be made in `folder`, or in as much of its path as exists."""
+    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    tempfile.TemporaryFile(dir=existing).close()
+
+
+def check_output(output: str | os.PathLike[str], inputs: Source) -> None:
+    """Raise `InputError`, before any work is done, if the file `output` cannot be written or is an input."""
+    refuse_overwrite(output, inputs)
+    try:
+        if Path(output).is_dir():
+            raise IsADirectoryError(errno.EISDIR, "it is a folder")
+        check_writable(Path(output).parent)
+    except OSError as error:
+        raise InputError(f"Cannot write to {output}: {error.strerror}. Choose another path.") from error
 
 
 def refuse_overwrite(output: str | os.PathLike[str], inputs: Source) -> None:

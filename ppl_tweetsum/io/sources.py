@@ -31,9 +31,12 @@ Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | Iterable[object]
 
 PIECE_ROWS = 100_000
 _POSTS_FILE = re.compile(
-    r"(\.(csv|tsv|json|jsonl|ndjson|xlsx?|xlsb|ods|parquet)|^(note-tweet|tweets?)(-part\d+)?\.js)$|\.(gz|bz2|xz|zst)$",
+    r"(\.(csv|tsv|json|jsonl|ndjson|xlsx?|xlsb|ods|parquet)|^(note-tweet|(deleted-)?tweets?)(-part\d+)?\.js)$|\.(gz|bz2|xz|zst)$",
     re.IGNORECASE,
 )
+# The names of a save's manifest and of its other files.
+SAVE_MANIFEST, SAVE_FILE = "fit.json", re.compile(r"[a-z]+-[0-9a-f]{16}\.(?:parquet|safetensors)")
+SAVE_LOCK = ".tweetsum.lock"
 _ARCHIVE_TWEETS = re.compile(r"tweets?(-part\d+)?\.js")
 _HIDDEN = (".", "~$", "__MACOSX")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -50,6 +53,13 @@ def _expand(path: Path) -> tuple[list[Path], list[Path]]:
         file
         for file in sorted(path.rglob("*"))
         if file.is_file() and not any(part.startswith(_HIDDEN) for part in file.relative_to(path).parts)
+    ]
+    saves = {file.parent for file in files if file.suffix == ".safetensors"}
+    saves |= {lock.parent for lock in path.rglob(SAVE_LOCK)}
+    files = [
+        file
+        for file in files
+        if not (file.parent in saves and (file.name == SAVE_MANIFEST or SAVE_FILE.fullmatch(file.name)))
     ]
     wanted = [file for file in files if _POSTS_FILE.search(file.name)]
     if not wanted:

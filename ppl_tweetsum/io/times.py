@@ -1,14 +1,16 @@
 """Parse times as people and platforms write them. Whatever could mean two things is refused."""
 
-from datetime import date, datetime
+import re
+from datetime import UTC, date, datetime
 
 import polars as pl
 
 from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io.columns import null_where
 from ppl_tweetsum.io.options import ReadOptions
+from ppl_tweetsum.io.platforms.base import UTC_TIME
+from ppl_tweetsum.io.zones import BRACKETS, from_named_zone, localize
 
-_UTC_TIME = pl.Datetime("us", "UTC")
 _RAW = pl.col("raw")
 
 # What programs write, with its zone. `_written_times` reads these too, but far more slowly.
@@ -26,7 +28,8 @@ _CLOCK = (
     r"\s*(?:(?<half>[AP])\.?M\.?)?\s*(?<zone>Z|UTC|GMT)?"
     r"\s*(?:(?<sign>[+-])(?<zone_hour>[0-9]{1,2}):?(?<zone_minute>[0-9]{2})?\b)?"
 )
-_FILLER = r"\b(MON|TUES?|WED(NES)?|THU(RS)?|FRI|SAT(UR)?|SUN)(DAY)?\b|\b(AT|OF)\b|\(.*\)"
+_WEEKDAY = r"\b(MON|TUES?|WED(NES)?|THU(RS)?|FRI|SAT(UR)?|SUN)(DAY)?\b"
+_FILLER = rf"{_WEEKDAY}|\b(AT|OF)\b"
 _CLEAR_DATES = {
     "%Y %m %d": r"^\d{4} \d+ \d+$",
     "%d %B %Y": r"^\d+ \D+ \d{4}$",
@@ -35,19 +38,14 @@ _CLEAR_DATES = {
 }
 _NUMERIC_DATE = r"^\d\d? \d\d? (\d\d|\d{4})$"
 _SLICE = 200_000
-_TWITTER_EPOCH_MS = 1_288_834_974_657
-
-
-def _localize(times: pl.Expr, zone: str) -> pl.Expr:
-    local = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    return local.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+_TWITTER_EPOCH_MS, _DISCORD_EPOCH_MS = 1_288_834_974_657, 1_420_070_400_000
 
 
 def _formatted(format: str, zone: str) -> pl.Expr:
     times = _RAW.str.to_datetime(format, time_unit="us", strict=False, cache=False)
     if any(code in format for code in ("%z", "%:z", "%#z", "%+")):
         return times
-    return _localize(times, "UTC" if "%s" in format else zone)
+    return localize(times, "UTC" if "%s" in format else zone)
 
 
 def _numeric_dates(days: pl.Series) -> pl.Series:
@@ -116,7 +114,7 @@ def _written_times(raw: pl.Series, zone: str) -> pl.DataFrame:
     microseconds = (1e6 * (pl.col("seconds") - offset.fill_null(0))).round().cast(pl.Int64)
     wall = pl.col("day").cast(pl.Datetime("us")) + pl.duration(microseconds=microseconds)
     return parts.with_columns(day=_dates(parts["day"])).select(
-        created_at=pl.when(offset.is_null()).then(_localize(wall, zone)).otherwise(_localize(wall, "UTC")),
+        created_at=pl.when(offset.is_null()).then(localize(wall, zone)).otherwise(localize(wall, "UTC")),
         utc_offset=pl.when(offset != 0).then(offset),
     )
 
@@ -127,11 +125,11 @@ def _numbers(raw: pl.Series, zone: str) -> pl.Series:
     table = raw.to_frame("raw")
     if table.select(number.is_between(25_569, 73_050).all()).item():
         unix_seconds = ((number - 25_569) * 86_400).round().cast(pl.Int64)
-        return table.select(_localize(pl.from_epoch(unix_seconds), zone)).to_series()
+        return table.select(localize(pl.from_epoch(unix_seconds), zone)).to_series()
     microseconds = pl.when(number < 1e11).then(number * 1e6).when(number < 1e14).then(number * 1e3)
     epoch = microseconds.when(number < 1e17).then(number).otherwise(number / 1e3)
-    epoch = epoch.round().cast(pl.Int64, strict=False).cast(_UTC_TIME)
-    compact = _localize(_RAW.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False), zone)
+    epoch = epoch.round().cast(pl.Int64, strict=False).cast(UTC_TIME)
+    compact = localize(_RAW.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False), zone)
     # A column of small numbers holds years or ranks, not seconds of 1970.
     time = pl.when(_RAW.str.contains(r"^(19|20)\d{6}(\d{4}|\d{6})?$")).then(compact).when(number.max() >= 1e8)
     return table.select(time.then(epoch)).to_series()
@@ -142,7 +140,7 @@ def _recognize(raw: pl.Series, zone: str) -> pl.DataFrame:
     first = table.head(1)
     fits = (_formatted(format, own or zone) for format, own in _COMMON.items())
     common = next((times for times in fits if first.select(times.is_not_null().any()).item()), None)
-    times = table.with_columns(created_at=pl.lit(None, _UTC_TIME) if common is None else common)["created_at"]
+    times = table.with_columns(created_at=pl.lit(None, UTC_TIME) if common is None else common)["created_at"]
     # %Y also takes the 24 of 24-06-03.
     rest = (_plausible(times).is_null() & raw.is_not_null()).arg_true()
     if rest.is_empty():
@@ -163,39 +161,74 @@ def _plausible(times: pl.Series) -> pl.Series:
     return null_where(times, ~inside)
 
 
-def parse_times(raw: pl.Series, options: ReadOptions) -> pl.DataFrame:
+def parse_times(raw: pl.Series, options: ReadOptions, zones: pl.Series | None = None) -> pl.DataFrame:
     """Parse one file's times into `created_at` (UTC, null if unreadable) and perhaps `utc_offset` (seconds).
+
+    A time without an offset is in the zone that it names in brackets, else in its row of `zones`, else in
+    that of `options`. If a zone was named, the result has it as `_zone`.
 
     >>> parse_times(pl.Series(["3 June 2024, 9:05 pm +02:00"]), ReadOptions())["created_at"][0].isoformat()
     '2024-06-03T19:05:00+00:00'
     """
-    table, zone = raw.to_frame("raw"), options.timezone or "UTC"
+    named = (
+        pl.Series(dtype=pl.String).extend_constant(None, len(raw))
+        if zones is None
+        else zones.str.strip_chars()
+    )
+    has_brackets = raw.dtype == pl.String and raw.str.contains_any(["(", "["]).any()
+    if has_brackets and not re.search(BRACKETS, options.date_format or ""):
+        raw = raw.str.replace(rf"(?i)\s*\({_WEEKDAY}\)", "")
+        named, raw = raw.str.extract(BRACKETS).fill_null(named), raw.str.replace(BRACKETS, "")
+    times = _in_zone(raw, options.date_format, options.timezone or "UTC")
+    if not named.count():
+        return times
+    # The times that state no offset are those that move with the zone they are read in.
+    wall, moved = (_in_zone(raw, options.date_format, zone)["created_at"] for zone in ("UTC", "Etc/GMT-1"))
+    rows = pl.select(wall=wall.dt.replace_time_zone(None), _zone=null_where(named, wall == moved))
+    parts = [
+        part.with_columns(created_at=from_named_zone(pl.col("wall"), str(name), options.timezone))
+        for (name,), part in rows.with_row_index().filter(pl.col("_zone") != "").group_by("_zone")
+    ]
+    if not parts:
+        return times
+    offset = (pl.col("wall") - pl.col("created_at").dt.replace_time_zone(None)).dt.total_seconds()
+    zoned = pl.concat(parts).with_columns(utc_offset=pl.when(offset != 0).then(offset).cast(pl.Int32))
+    times = pl.concat([times, zoned.clear().select("utc_offset", "_zone")], how="diagonal")
+    return times.with_row_index().update(zoned, on="index", include_nulls=True).drop("index")
+
+
+def _in_zone(raw: pl.Series, date_format: str | None, zone: str) -> pl.DataFrame:
+    table = raw.to_frame("raw")
     if isinstance(raw.dtype, pl.Datetime):
-        times = table.select(
-            created_at=_RAW.cast(_UTC_TIME) if raw.dtype.time_zone else _localize(_RAW, zone)
-        )
-    elif options.date_format is None:
+        times = table.select(created_at=_RAW.cast(UTC_TIME) if raw.dtype.time_zone else localize(_RAW, zone))
+    elif date_format is None:
         times = _recognize(raw, zone)
     else:
-        format = options.date_format.replace(".%f", "%.f")
+        format = date_format.replace(".%f", "%.f")
         try:
             times = table.select(_RAW.str.strip_chars()).select(created_at=_formatted(format, zone))
         except pl.exceptions.PolarsError as error:
             cause = str(error).partition("\n")[0]
-            raise InputError(
-                f"{option('date_format')} {options.date_format!r} cannot be used: {cause}"
-            ) from None
+            raise InputError(f"{option('date_format')} {date_format!r} cannot be used: {cause}") from None
         # The format may be meant for another of the files.
         if _plausible(times["created_at"]).count() == 0 and raw.str.contains(r"^\d\d?[-/.]\d").not_().all():
             times = _recognize(raw, zone)
     return times.with_columns(_plausible(times["created_at"]))
 
 
-def times_of_tweet_ids(ids: pl.Series) -> pl.Series:
-    """Since November 2010, a tweet's id holds its millisecond above 22 other bits. Null for other ids."""
+def times_of_tweet_ids(ids: pl.Series, look_like_tweets: bool) -> pl.Series:
+    """Return the times that the ids hold if they are those of tweets, and else nulls.
+
+    Since November 2010, a tweet's id holds its millisecond above 22 other bits. Other platforms number posts
+    in like ways, so unless the posts `look_like_tweets`, ids must be too high for Mastodon and Discord.
+    """
     number = pl.first().cast(pl.Int64, strict=False)
-    milliseconds = pl.when(number >= 10**15).then(number // 2**22 + _TWITTER_EPOCH_MS)
-    return ids.to_frame().select(created_at=(1000 * milliseconds).cast(_UTC_TIME)).to_series()
+    elapsed, now = pl.when(number >= 10**15).then(number // 2**22), datetime.now(UTC).timestamp() * 1000
+    are_tweets = (elapsed.max() + _TWITTER_EPOCH_MS <= now) & (
+        (elapsed.max() + _DISCORD_EPOCH_MS > now) | look_like_tweets
+    )
+    times = pl.when(are_tweets).then(1000 * (elapsed + _TWITTER_EPOCH_MS))
+    return ids.to_frame().select(created_at=times.cast(UTC_TIME)).to_series()
 
 
 def window(options: ReadOptions) -> tuple[datetime | None, datetime | None]:

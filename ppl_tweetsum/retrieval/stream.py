@@ -1,22 +1,24 @@
 """A stream in memory. Of a long one only the plausible posts stay, and a sample stands for the others."""
 
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.io import spill
+from ppl_tweetsum.io.history import IDENTITY
 from ppl_tweetsum.retrieval.queries import match_queries
 from ppl_tweetsum.text.word_table import hashtag_stems, tabulate_words, words_and_stems
 
 MOST_RANKED = 400_000
 
 _TEXT = pl.col("text")
+_IDENTITY = cs.by_name(IDENTITY.names(), require_all=False)
 _MATCHED = pl.col("_matched")
 
 
@@ -29,12 +31,12 @@ class Stream:
     passed_over: int = 0
 
     def with_sample(self) -> pl.DataFrame:
-        """Return `created_at` and `text` of the posts and then the sample, and how many each `stands_for`."""
-        parts = [self.posts.select("created_at", "text", stands_for=1.0)]
+        """Return the `IDENTITY` columns of the posts and then the sample, and how many each `stands_for`."""
+        parts = [self.posts.select(_IDENTITY, stands_for=1.0)]
         if len(self.sample):
             weight = self.passed_over / len(self.sample)
-            parts.append(self.sample.select("created_at", "text", stands_for=weight))
-        return pl.concat(parts)
+            parts.append(self.sample.select(_IDENTITY, stands_for=weight))
+        return pl.concat(parts, how="diagonal_relaxed")
 
 
 def no_match(queries: Sequence[str], posts: int) -> InputError:
@@ -51,15 +53,15 @@ def gather_stream(
     """Keep all posts in time order or, of more than `limit`, the matches and about `limit` plausible others.
 
     A post is plausible if it has a word that goes with the queries. Memory then grows with the number of
-    matches alone: the batches wait in a temporary folder until those words are known.
+    matches alone: the batches wait in a temporary file until those words are known.
     """
     held: list[pl.DataFrame] = []
     batches = iter(batches)
     for batch in batches:
         held.append(batch)
         if sum(map(len, held)) > limit:
-            with tempfile.TemporaryDirectory(prefix="tweetsum-") as folder:
-                return _narrow(_write_batches(chain(held, batches), queries, Path(folder)), queries, limit)
+            with spill.on_disk() as store:
+                return _narrow(_write_batches(chain(held, batches), queries, store), queries, limit)
     return Stream(_in_time_order(held))
 
 
@@ -68,41 +70,42 @@ def _in_time_order(batches: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _write_batches(
-    batches: Iterable[pl.DataFrame], queries: Sequence[str], folder: Path
-) -> list[pl.LazyFrame]:
+    batches: Iterable[pl.DataFrame], queries: Sequence[str], store: Callable[[pl.DataFrame], spill.Stored]
+) -> list[spill.Stored]:
     """Write each batch with `_matched`, and a random `_draw` per post by which samples are taken."""
     on_disk = []
     rng = np.random.default_rng(0)
     with feedback.progress("Matching", None) as advance:
-        for number, batch in enumerate(batches):
-            path = folder / f"{number}.parquet"
+        for batch in batches:
             marked = batch.with_columns(_matched=match_queries(_TEXT, queries), _draw=rng.random(len(batch)))
-            marked.write_parquet(path, compression="lz4")
-            on_disk.append(pl.scan_parquet(path, glob=False))
+            on_disk.append(store(marked))
             advance(len(batch))
     return on_disk
 
 
-def _narrow(on_disk: list[pl.LazyFrame], queries: Sequence[str], limit: int) -> Stream:
-    total = sum(batch.select(pl.len()).collect().item() for batch in on_disk)
+def _narrow(on_disk: list[spill.Stored], queries: Sequence[str], limit: int) -> Stream:
+    total = sum(len(load()) for load in on_disk)
     rate = limit / 2 / total
     sampled = pl.col("_draw") < rate
-    known = pl.concat(batch.filter(_MATCHED | sampled).select(_TEXT, _MATCHED).collect() for batch in on_disk)
-    if not known["_matched"].any():
-        raise no_match(queries, total)
+    known = pl.concat(load().filter(_MATCHED | sampled).select(_TEXT, _MATCHED) for load in on_disk)
+    if not known["_matched"].any():  # An update may still have the matches of its save.
+        sample = [load().filter(sampled).select(_IDENTITY) for load in on_disk]
+        return Stream(
+            on_disk[0]().drop("_matched", "_draw").clear(), pl.concat(sample, how="diagonal_relaxed"), total
+        )
     stems = hashtag_stems(known.filter(_MATCHED)["text"])
     telling = _telling_words(known, stems, rate, limit).implode()
     plausible = _MATCHED | words_and_stems(_TEXT, stems).list.eval(pl.element().is_in(telling)).list.any()
     kept, sample = [], []
     with feedback.progress("Looking for candidates", total) as advance:
-        for lazy in on_disk:
-            batch = lazy.collect()
+        for load in on_disk:
+            batch = load()
             keep = batch.select(plausible).to_series()
             kept.append(batch.filter(keep).drop("_matched", "_draw"))
-            sample.append(batch.filter(~keep, sampled).select("created_at", "text"))
+            sample.append(batch.filter(~keep, sampled).select(_IDENTITY))
             advance(len(batch))
     posts = _in_time_order(kept)
-    return Stream(posts, pl.concat(sample), total - len(posts))
+    return Stream(posts, pl.concat(sample, how="diagonal_relaxed"), total - len(posts))
 
 
 def _telling_words(known: pl.DataFrame, stems: list[str], rate: float, limit: int) -> pl.Series:

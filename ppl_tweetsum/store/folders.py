@@ -2,6 +2,7 @@
 
 `fit.json` names the other files, and they are named after their checksums. A save therefore writes beside
 the old files, replaces `fit.json`, and only then removes them: whenever it stops, one save is whole.
+Writers take turns by a lock on a file in the folder, which the system releases if a process dies.
 """
 
 import io
@@ -9,27 +10,29 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
 import numpy as np
 import polars as pl
 import safetensors.numpy
 
 from ppl_tweetsum.errors import InputError, in_callers_terms
+from ppl_tweetsum.feedback import note
+from ppl_tweetsum.io.output import check_writable
+from ppl_tweetsum.io.sources import SAVE_FILE, SAVE_LOCK, SAVE_MANIFEST
 
 FORMAT = 1
 KIND = "ppl_tweetsum fit"
-MANIFEST = "fit.json"
 
 Folder = str | os.PathLike[str]
 # As `json` parses it. A value of the wrong kind raises an error that `refusing_damage` reports.
 JsonObject = dict[str, Any]
 
-_DATA_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(?:parquet|safetensors)")
-_OUR_FILE = re.compile(rf"{_DATA_FILE.pattern}|\.tweetsum-\d+\.part")
+_OUR_FILE = re.compile(rf"{SAVE_FILE.pattern}|\.tweetsum-\d+\.part")
 
 
 class Contents(NamedTuple):
@@ -41,28 +44,71 @@ class Contents(NamedTuple):
 
 
 def check_target(folder: Folder) -> None:
-    """Raise `InputError` unless a save may go to `folder`: it is absent, empty, or a readable save."""
-    _replaceable_files(Path(folder))
+    """Raise `InputError` unless a save may go to `folder`: it is absent, empty or a save, and writable."""
+    folder = Path(folder)
+    try:
+        names = {path.name for path in folder.iterdir()} - {SAVE_LOCK} if os.path.lexists(folder) else set()
+        check_writable(folder)
+    except OSError as error:
+        raise InputError(f"Cannot save to {folder}: {error.strerror}. Name a new or empty folder.") from error
+    if SAVE_MANIFEST in names:
+        _manifest(folder)
+    # A first save that was killed leaves only files of ours.
+    elif not all(map(_OUR_FILE.fullmatch, names)):
+        raise InputError(f"Cannot save to {folder}: it holds other files. Name a new or empty folder.")
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Be the only writer of `folder`. Remove the files that no save lists, before and after."""
+    check_target(folder)
+    lock = filelock.FileLock(folder.resolve() / SAVE_LOCK, is_singleton=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            note(f"Waiting for another run that is writing to {folder}.")
+            lock.acquire()
+    except OSError as error:
+        raise InputError(f"Cannot save to {folder}: {error.strerror}. Name another folder.") from error
+    try:
+        _remove_unlisted(folder)
+        yield
+    finally:
+        with suppress(OSError, InputError):  # The next writer tries again.
+            _remove_unlisted(folder)
+        lock.release()
+
+
+def updating(folder: Folder) -> AbstractContextManager[None]:
+    """Keep other writers out of the save in `folder`, so that none comes between a `read` and a `write`."""
+    _manifest(Path(folder))
+    return _locked(Path(folder))
 
 
 def write(folder: Folder, contents: Contents) -> None:
     """Save `contents`, in place of an earlier save if there is one. Other files are left alone."""
-    folder = Path(folder)
-    old = _replaceable_files(folder)
-    files = {}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for part, suffix, data in _serialized(contents):
-            files[part] = f"{part}-{_checksum(data)}.{suffix}"
-            _write_whole(folder / files[part], data)
-        manifest = {"kind": KIND, "format": FORMAT, **contents.record, "files": files}
-        _write_whole(folder / MANIFEST, json.dumps(manifest, indent=2, allow_nan=False).encode() + b"\n")
-    except (OSError, pl.exceptions.PolarsError) as error:
-        raise InputError(f"Cannot save to {folder}: {error}. Any earlier save there is intact.") from error
-    finally:
-        with suppress(OSError):  # A file left over does no harm.
-            for name in {*old, *files.values()} - _listed_files(folder):
-                (folder / name).unlink(missing_ok=True)
+    folder, files = Path(folder), {}
+    with _locked(folder):
+        try:
+            for part, suffix, data in _serialized(contents):
+                files[part] = f"{part}-{_checksum(data)}.{suffix}"
+                _write_whole(folder / files[part], data)
+            manifest = {"kind": KIND, "format": FORMAT, **contents.record, "files": files}
+            _write_whole(
+                folder / SAVE_MANIFEST, json.dumps(manifest, indent=2, allow_nan=False).encode() + b"\n"
+            )
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise InputError(
+                f"Cannot save to {folder}: {error}. Any earlier save there is intact."
+            ) from error
+
+
+def remove(folder: Folder) -> None:
+    """Remove the save in `folder`. Other files are left alone."""
+    with updating(folder):
+        Path(folder, SAVE_MANIFEST).unlink()
 
 
 def read(folder: Folder) -> Contents:
@@ -70,7 +116,13 @@ def read(folder: Folder) -> Contents:
     folder = Path(folder)
     manifest = _manifest(folder)
     with refusing_damage(folder):
-        data = {part: _checked(folder, name) for part, name in manifest["files"].items()}
+        try:
+            data = {part: _checked(folder, name) for part, name in manifest["files"].items()}
+        except FileNotFoundError:
+            # Readers take no lock, since they may lack the right to write. A writer may have come between.
+            if _manifest(folder) == manifest:
+                raise
+            return read(folder)
         arrays = safetensors.numpy.load(data.pop("arrays"))
         return Contents(manifest, {part: pl.read_parquet(table) for part, table in data.items()}, arrays)
 
@@ -90,45 +142,33 @@ def refusing_damage(folder: Folder) -> Iterator[None]:
 
 
 def _manifest(folder: Path) -> JsonObject:
-    if not os.path.isfile(folder / MANIFEST):  # noqa: PTH113 (Path.is_file may raise)
+    if not os.path.isfile(folder / SAVE_MANIFEST):  # noqa: PTH113 (Path.is_file may raise)
         raise InputError(
-            f"{folder} is not a saved fit: it has no {MANIFEST}. Make one with "
+            f"{folder} is not a saved fit: it has no {SAVE_MANIFEST}. Make one with "
             + in_callers_terms(python="fit.save or save_run.", command="--save.")
         )
     with refusing_damage(folder):
         try:
-            manifest = json.loads((folder / MANIFEST).read_bytes())
+            manifest = json.loads((folder / SAVE_MANIFEST).read_bytes())
         except ValueError:
-            raise ValueError(f"{MANIFEST} is cut short or altered") from None
+            raise ValueError(f"{SAVE_MANIFEST} is cut short or altered") from None
         if not isinstance(manifest, dict) or manifest.get("kind") != KIND:
-            raise InputError(f"{folder} is not a saved fit: its {MANIFEST} is another program's.")
+            raise InputError(f"{folder} is not a saved fit: its {SAVE_MANIFEST} is another program's.")
         if manifest["format"] > FORMAT:
             raise InputError(
                 f"The save in {folder} has format {manifest['format']}, and this release reads up to format "
                 f"{FORMAT}. Upgrade ppl_tweetsum."
             )
-        if not all(map(_DATA_FILE.fullmatch, manifest["files"].values())):
-            raise ValueError(f"{MANIFEST} names a file that is no part of a save")
+        if not all(map(SAVE_FILE.fullmatch, manifest["files"].values())):
+            raise ValueError(f"{SAVE_MANIFEST} names a file that is no part of a save")
     return manifest
 
 
-def _listed_files(folder: Path) -> set[str]:
-    return set(_manifest(folder)["files"].values()) if (folder / MANIFEST).exists() else set()
-
-
-def _replaceable_files(folder: Path) -> set[str]:
-    try:
-        names = {path.name for path in folder.iterdir()}
-    except FileNotFoundError:
-        return set()
-    except OSError as error:
-        raise InputError(f"Cannot save to {folder}: {error.strerror}. Name a new or empty folder.") from error
-    if MANIFEST in names:
-        return _listed_files(folder)
-    # A first save that was killed leaves only files of ours.
-    if not all(map(_OUR_FILE.fullmatch, names)):
-        raise InputError(f"Cannot save to {folder}: it holds other files. Name a new or empty folder.")
-    return names
+def _remove_unlisted(folder: Path) -> None:
+    listed = set(_manifest(folder)["files"].values()) if (folder / SAVE_MANIFEST).exists() else set()
+    for path in folder.iterdir():
+        if _OUR_FILE.fullmatch(path.name) and path.name not in listed:
+            path.unlink()
 
 
 def _serialized(contents: Contents) -> Iterator[tuple[str, str, bytes]]:

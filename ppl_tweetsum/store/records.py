@@ -24,7 +24,10 @@ from ppl_tweetsum.errors import InputError, ModelError
 from ppl_tweetsum.inference import CollapsedGibbs, Posterior, Variational
 from ppl_tweetsum.inference.compile.tracing import BoundModel
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference
+from ppl_tweetsum.io.history import IDENTITY, identity_of
+from ppl_tweetsum.io.withdrawals import NOTICES
 from ppl_tweetsum.settings import Settings
+from ppl_tweetsum.store.checkpoints import Checkpoint
 from ppl_tweetsum.store.folders import Contents, JsonObject
 from ppl_tweetsum.store.plain_data import pack, unpack
 from ppl_tweetsum.store.stand_ins import AbsentEngine, AbsentModel, LazyDeclared
@@ -33,21 +36,6 @@ from ppl_tweetsum.text import Tagger
 ENGINES: dict[str, type[CollapsedGibbs | Variational]] = {"gibbs": CollapsedGibbs, "variational": Variational}
 _SETTING = bool | int | float | str | np.number
 _PHRASE_COLUMNS = ("words", "length", "document", "opens", "time", "gap", "share")
-
-
-@dataclass(frozen=True, eq=False)
-class Checkpoint:
-    """What a saved run keeps beside its fit, so that an update can carry on.
-
-    Attributes:
-        settings: Those of the run.
-        shown: The ids of its lines.
-        background: A sample of the posts that the search left out, with how many each `stands_for`.
-    """
-
-    settings: Settings
-    shown: list[str]
-    background: pl.DataFrame
 
 
 @cache
@@ -70,6 +58,8 @@ class FitRecord(Posterior):
     """Which posts the last update brought."""
     checkpoint: Checkpoint | None = None
     """The run that the fit was saved with, kept so that saving it again loses nothing."""
+    notices: pl.DataFrame = field(default_factory=NOTICES.to_frame)
+    """What has been withdrawn, by id or hash, so that no update brings it back."""
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """The versions of the packages that fitted it."""
 
@@ -97,6 +87,8 @@ def contents_of(fit: FitRecord) -> Contents:
     }
     if fit.topic_choice is not None:
         tables["choice"] = fit.topic_choice
+    if len(fit.notices):
+        tables["notices"] = fit.notices
     spacy_model = corpus.tagger.spacy_model
     record: JsonObject = {
         "versions": dict(fit.versions),
@@ -116,7 +108,11 @@ def contents_of(fit: FitRecord) -> Contents:
         },
     }
     if run := fit.checkpoint:
-        tables["background"] = run.background
+        # The first release takes a background of just these columns, so the others stand in a table apart.
+        tables["background"] = run.background.select("created_at", "text", "stands_for")
+        tables["links"] = identity_of(run.background).drop("created_at", "text")
+        if len(run.excluded):
+            tables["excluded"] = run.excluded
         record["run"] = {
             "settings": {name: pack(value, arrays) for name, value in run.settings.items()},
             "shown": run.shown,
@@ -147,6 +143,7 @@ def fields_from(
         "paper": record["paper"],
         "versions": record["versions"],
         "topic_choice": tables.get("choice"),
+        "notices": tables.get("notices", NOTICES.to_frame()),
         "arrived": arrays.get("arrived"),
         "checkpoint": _checkpoint(contents) if "run" in record else None,
     }
@@ -216,7 +213,10 @@ def _checkpoint(contents: Contents) -> Checkpoint:
     settings = {name: unpack(value, contents.arrays) for name, value in record["settings"].items()}
     # A run that began as a fit in the library may name no method.
     settings.setdefault("method", contents.record["model"]["name"])
-    return Checkpoint(Settings(**settings), list(record["shown"]), contents.tables["background"])
+    tables = contents.tables
+    background = tables["background"].hstack(tables.get("links", []))
+    excluded = tables.get("excluded", IDENTITY.to_frame())
+    return Checkpoint(Settings(**settings), list(record["shown"]), background, excluded)
 
 
 def _corpus(contents: Contents, spacy_model: str | Path | None) -> Corpus:

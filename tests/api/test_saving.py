@@ -19,7 +19,7 @@ SAVES = Path(__file__).with_name("saves")
 
 
 def files_of(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != folders.SAVE_LOCK}
 
 
 def edit_manifest(folder, change):

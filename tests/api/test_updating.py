@@ -8,9 +8,11 @@ from polars.testing import assert_frame_equal
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.api import updating
-from ppl_tweetsum.corpus.extending import extend, unseen_posts
+from ppl_tweetsum.corpus.extending import joined_posts, rebuild
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.inference.results import warm_start
+from ppl_tweetsum.io import History, load_posts
+from ppl_tweetsum.io.history import identity_of
 from ppl_tweetsum.summaries.novelty import mark_new
 
 
@@ -22,7 +24,7 @@ def rows(*posts):
 @pytest.mark.parametrize(
     ("known", "given", "unseen"),
     [
-        pytest.param([("901", 0, "a")], [("901", 0, "a, edited"), ("902", 0, "a")], ["902"], id="real ids"),
+        pytest.param([("901", 0, "a")], [("901", 0, "a"), ("902", 0, "a")], ["902"], id="real ids"),
         pytest.param(
             [("1", 0, "a"), ("2", 1, "b")], [("1", 1, "b"), ("2", 2, "c")], ["2#2"], id="row numbers"
         ),
@@ -35,7 +37,8 @@ def rows(*posts):
     ],
 )
 def test_unseen_posts(known, given, unseen):
-    assert unseen_posts(rows(*known), rows(*given), len(given))["id"].to_list() == unseen
+    history = History(identity_of(rows(*known)))
+    assert load_posts(rows(*given), None, history).posts["id"].to_list() == unseen
 
 
 @pytest.mark.parametrize("options", [{}, {"unit": "noun_phrase", "clock": "real", "group_duplicates": False}])
@@ -47,7 +50,7 @@ def test_an_extended_corpus_is_a_fresh_one_with_only_new_texts_tagged(demo, opti
 
     is_old = np.random.default_rng(0).random(len(demo)) < 0.7
     old = ts.Corpus.from_posts(demo.filter(is_old), tagger=Counting(), **options)
-    extended = extend(old, demo.filter(~is_old))
+    extended = rebuild(old, joined_posts(old.posts, demo.filter(~is_old)))
     fresh = ts.Corpus.from_posts(extended.posts, **options)
     assert_frame_equal(extended.posts.sort("id"), demo.sort("id"))
     assert extended.posts["created_at"].is_sorted()

@@ -52,3 +52,16 @@ def test_bad_queries_and_rounds_are_refused(tweetsum, options, message):
     run = tweetsum("search", DEMO_POSTS, *options)
     assert (run.code, run.out) == (2, "")
     assert message in run.err
+
+
+@pytest.mark.parametrize("command", [["search", "-q", "flood"], ["read"]])
+def test_our_own_csv_reads_back_the_same(tweetsum, command):
+    texts = ["@desk flood", "RT @a: =flood", "'@desk flood", "'tis a flood", "-flood &amp;lt; 5"]
+    table = pl.DataFrame({"id": ["-1", *"bcde"], "text": texts, "date": "2024-06-03", "author": "@oda"})
+    given = table.write_csv().encode()
+    written = tweetsum(*command, "-", "--format", "csv", stdin=given).out.encode()
+    before, after = (
+        tweetsum("read", "-", "--format", "jsonl", stdin=x).json_lines() for x in (given, written)
+    )
+    assert after == before
+    assert [post["is_repost"] for post in after] == [False, True, False, False, False]

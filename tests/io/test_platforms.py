@@ -1,11 +1,13 @@
 """exports/ holds the same model-written posts about a fictional festival, as each tool saves them."""
 
 import json
+import re
 from datetime import datetime
 from pathlib import Path
 
 import polars as pl
 import pytest
+from platform_records import chat, commit, iso, read_files, second_form, status, time_of, v2, view
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io import Account, load_posts, read_posts
@@ -133,3 +135,135 @@ def test_a_cut_text_stays_cut_if_two_posts_could_be_its_original(save):
 
 def test_nested_frames_are_mapped_like_files():
     assert essentials(read_posts(pl.read_ndjson(EXPORTS / "twarc2_flat.jsonl"))) == expected()
+
+
+def test_the_newer_names_of_x_give_whole_texts_and_authors(tmp_path):
+    results = [v2(1, "The council…", word="post", note_post={"text": "The council met"})]
+    results += [v2(3, "RT @oda: Mill…", reposts=2, word="post", public_metrics={"repost_count": 9})]
+    includes = {
+        "posts": [v2(2, "Mill Road is shut", word="post")],
+        "users": [{"id": "71", "username": "desk"}],
+    }
+    posts, _ = read_files(tmp_path, [{"errors": [{"title": "x"}]}, {"data": results, "includes": includes}])
+    assert posts.select("text", "author", "shares").rows() == [
+        ("The council met", "desk", None),
+        ("Mill Road is shut", "desk", 9),
+    ]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_pages_and_a_stream_in_one_file_lose_nothing(tmp_path, order):
+    values = [{"data": [v2(1, "a"), v2(2, "b")]}, {"data": v2(3, "c")}]
+    assert read_files(tmp_path, values[::order]).posts["text"].to_list() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"author": {"name": "Oda", "userName": "oda", "description": "lives at 4 Weir Lane"}},
+        {"author": "{'name': 'Oda', 'username': 'oda', 'description': 'lives at 4 Weir Lane'}"},
+        {"user": {"handle": "oda"}},
+        {"author": "oda"},
+    ],
+)
+def test_an_author_is_a_name_and_never_a_profile(tmp_path, columns):
+    record = {"created_at": iso(1), "text": "a", **columns}
+    assert read_files(tmp_path, [record]).posts["author"].to_list() == ["oda"]
+    assert read_posts(pl.DataFrame([record]))["author"].to_list() == ["oda"]
+
+
+def test_a_feed_from_blueskys_python_sdk(tmp_path):
+    text = (EXPORTS / "bluesky_feed.json").read_text("utf-8").replace('"$type"', '"py_type"')
+    for name in ("createdAt", "indexedAt", "likeCount"):
+        text = text.replace(name, re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), name))
+    posts, _ = read_files(tmp_path, [json.loads(text)])
+    assert (essentials(posts), posts["likes"][0]) == (expected(), 12)
+
+
+def test_both_forms_of_jetstream_give_the_same_posts(tmp_path):
+    events = [second_form(event) for event in records("bluesky_jetstream.jsonl") if "commit" in event]
+    for values in (events, [event["payload"] for event in events]):
+        assert essentials(read_files(tmp_path, values).posts) == expected()
+
+
+@pytest.mark.parametrize(
+    "claimed",
+    [
+        "0001-01-01T00:00:00.000Z",
+        "1970-01-01T00:00:00Z",
+        "2024-06-02T09:00:00Z",
+        "2031-01-01T00:00:00Z",
+        "soon",
+    ],
+)
+def test_a_time_that_a_bluesky_client_made_up_gives_way_to_the_networks(tmp_path, claimed):
+    events = [commit(2, "p", "a", claimed=iso(1)), commit(5, "q", "b", claimed=claimed)]
+    for values in (events, map(second_form, events), [view(2, "a", iso(1)), view(5, "b", claimed)]):
+        assert read_files(tmp_path, values).posts["created_at"].to_list() == [time_of(1), time_of(5)]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (
+            "<p>Shut:</p><ul><li>Mill Road</li><li>Weir Lane</li></ul>now",
+            "Shut:\n\nMill Road\nWeir Lane\n\nnow",
+        ),
+        ("<blockquote><p>Stay home</p></blockquote><pre>a</pre><p>said</p>", "Stay home\n\na\n\nsaid"),
+        ('<p class="quote-inline">RE: <a href="x"><span>link</span></a></p><p>So true</p>', "So true"),
+        (
+            '<p>So true<span class="quote-inline"><br>RE: <a href="x"><span>link</span></a></span></p>',
+            "So true",
+        ),
+        ("<p><del>40</del> <strong>4</strong> dead</p>", "4 dead"),
+    ],
+)
+def test_mastodons_html_reads_as_it_is_shown(tmp_path, content, text):
+    assert read_files(tmp_path, [status(1, content)]).posts["text"][0] == text
+
+
+def test_a_telegram_export(tmp_path):
+    formatted = [{"type": "bold", "text": "Flood"}, " in town ", {"type": "hashtag", "text": "#quill"}]
+    messages = [{"text": "[1, 2]"}, {"text": formatted, "from": "Desk"}, {"type": "service", "text": ""}]
+    (tmp_path / "result.json").write_text(json.dumps(chat("public_channel", *messages), indent=1))
+    posts, account = load_posts(tmp_path / "result.json")
+    assert posts.select("id", "created_at", "text", "author").rows() == [
+        ("117/1", time_of(1), "[1, 2]", None),
+        ("117/2", time_of(2), "Flood in town #quill", "Desk"),
+    ]
+    assert account.not_posts == 1
+
+
+def test_nodexl_has_one_post_for_all_the_edges_of_a_tweet(tmp_path):
+    (tmp_path / "edges.csv").write_text(
+        "Vertex 1,Vertex 2,ID,Relationship,Tweet,Tweet Date (UTC),Imported ID\n"
+        "oda,bram,3,Mentions,Flood @bram @cato,2024-06-03 09:01:00,1797553000000000011\n"
+        "oda,cato,4,Mentions,Flood @bram @cato,2024-06-03 09:01:00,1797553000000000011\n"
+        "oda,cato,5,Follows,,,\n"
+        "dela,oda,6,Retweet,Flood @bram @cato,2024-06-03 09:02:00,1797553000000000012\n"
+        "dela,bram,7,MentionsInRetweet,Flood @bram @cato,2024-06-03 09:02:00,1797553000000000012\n"
+    )
+    posts = read_posts(tmp_path / "edges.csv", timezone="Asia/Tokyo")
+    assert posts.select("created_at", "author", "is_repost").rows() == [
+        (time_of(1), "oda", False),
+        (time_of(2), "dela", True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "text"),
+    [
+        ({"title": "Mill fire", "body": "See the map"}, "Mill fire\nSee the map"),
+        ({"title": "Mill fire", "body": None}, "Mill fire"),
+        ({"subject": "Mill fire", "content": "See the map"}, "Mill fire\nSee the map"),
+        ({"title": "Mill fire: 300…", "text": "Mill fire: 300 evacuated"}, "Mill fire: 300 evacuated"),
+        ({"title": "The thread", "body": "A comment", "parent_id": "t3_a"}, "A comment"),
+        ({"title": "The thread", "body": "A comment", "link_id": "t3_a"}, "A comment"),
+        (
+            {"title": "Mill fire", "selftext": "&amp;#x200B;\n\nSee the map\n\n&#x200B;"},
+            "Mill fire\n\nSee the map",
+        ),
+    ],
+)
+def test_a_title_opens_its_own_body(tmp_path, columns, text):
+    assert read_files(tmp_path, [{"created_utc": 1718269200, **columns}]).posts["text"][0] == text

@@ -150,3 +150,33 @@ def test_a_scan_knows_the_whole_stream_in_every_batch(tmp_path, monkeypatch):
     assert [row for batch in batches for row in batch.select("id", "created_at", "text").rows()] == right
     assert account == Account(read=15, not_posts=1, deleted=1, duplicates=1, kept=12)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("own_id", ["id", "comment_id", None])
+def test_comments_under_one_post_are_all_kept(own_id):
+    question = "Does anyone know whether the road to the "
+    texts = [question + "school is open", question + "clinic is open", "Stay safe", "Stay safe"]
+    comments = pl.DataFrame({"text": texts}).with_columns(
+        post_id=7376100000000000007, date=pl.format("2024-06-03 09:00:0{}", pl.int_range(4) // 3)
+    )
+    if own_id:
+        comments = comments.with_columns(pl.Series(own_id, list("abcd")))
+    for frames in ([comments], [comments, comments], [comments[:3], comments]):
+        posts = read_posts(frames)
+        assert posts["text"].to_list() == texts
+        assert own_id is None or posts["id"].to_list() == list("abcd")
+
+
+@pytest.mark.parametrize(
+    "ids", [["1797555068728250369", "1797555068728250370"], ["1.79756E+18"] * 2, [None] * 2]
+)
+def test_a_file_that_a_spreadsheet_saved_again_is_the_same_posts(ids):
+    first = table(["1797555068728250369", "1797555068728250370"], ["Fire 🔥", "Flood"], "2024-06-13 09:05:37")
+    again = table(ids, ["Fire ??", "Flood"], "6/13/2024 9:05")
+    for frames in ([first, again], [again, first]):
+        assert ids_and_texts(*frames) == first.select("id", "text").rows()
+
+
+def test_a_numbered_file_that_was_split_keeps_the_copies_in_both_parts():
+    posts = table(["1", "2", "3", "4"], ["RT @desk: a"] * 4)
+    assert len(read_posts([posts[:2], posts[2:]])) == 4

@@ -9,6 +9,7 @@ from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.io import ReadOptions, load_posts, read_posts
 
 EVENING = datetime(2024, 6, 13, 21, 5, tzinfo=UTC)
+TWEET_ID = 1797555068728250369
 
 
 def frame(times):
@@ -124,11 +125,89 @@ def test_separate_columns_for_date_and_time():
         assert posts["created_at"][0] == EVENING
 
 
-def test_times_come_from_tweet_ids():
-    posts = read_posts(pl.DataFrame({"id": [1797555068728250369], "text": ["a"]}))
+@pytest.mark.parametrize(
+    "table", [{"tweet_id": [TWEET_ID], "text": ["a"]}, {"id": [TWEET_ID], "text": ["a https://t.co/x"]}]
+)
+def test_times_come_from_tweet_ids(table):
+    posts = read_posts(pl.DataFrame(table))
     assert posts["created_at"][0].replace(microsecond=0) == datetime(2024, 6, 3, 9, 5, tzinfo=UTC)
     with pytest.raises(InputError, match=r"columns found are: id, text.*`time_column`"):
         read_posts(pl.DataFrame({"id": [17], "text": ["a"]}))
+
+
+def test_only_x_has_reached_the_ids_of_its_recent_posts():
+    yesterday = datetime.now(UTC).replace(microsecond=0) - timedelta(days=1)
+    tweet = (int(yesterday.timestamp() * 1000) - 1288834974657) << 22
+    assert read_posts(pl.DataFrame({"id": [tweet], "text": ["a"]}))["created_at"][0] == yesterday
+
+
+@pytest.mark.parametrize(
+    "id",
+    [7376202630758400001, 112550000000000001, 1247113000000000001, 10161234567890123],
+    ids=["TikTok", "Mastodon", "Discord", "Facebook"],
+)
+def test_other_long_ids_give_no_time(id):
+    with pytest.raises(InputError, match="`time_column`"):
+        read_posts(pl.DataFrame({"id": [id], "text": ["a"]}))
+    posts = read_posts(pl.DataFrame({"id": [id], "text": ["a"], "create_time": [1718312700]}))
+    assert posts["created_at"][0] == EVENING
+
+
+@pytest.mark.parametrize(
+    ("columns", "timezone"),
+    [
+        ({"time": "2024-06-13 21:05 (UTC)"}, "Asia/Tokyo"),
+        ({"time": "2024-06-13 23:05 (UTC+2)"}, None),
+        ({"time": "13 June 2024 (Thu) 14:05 (GMT-07:00)"}, None),
+        ({"time": "2024-06-13T23:05:00[Europe/Paris]"}, None),
+        ({"time": "2024-06-13T23:05:00+02:00[Europe/Paris]"}, None),
+        ({"time": "2024-06-13 14:05 (PDT)"}, "America/Los_Angeles"),
+        ({"time": "June 13, 2024 2:05 PM (Pacific Time)"}, "America/Los_Angeles"),
+        ({"time": "2024-06-13 14:05", "Time Zone": "America/Los_Angeles"}, "Asia/Tokyo"),
+        ({"time": datetime(2024, 6, 13, 14, 5), "tz": "America/Los_Angeles"}, None),
+        ({"date": "2024-06-14", "time": "02:35:00", "timezone": "+0530"}, None),
+        ({"time": "2024-06-13 16:05", "timezone": "(UTC-05:00) Bogota, Lima"}, None),
+        ({"time": "2024-06-13 14:05", "utc_offset": -7}, None),
+        ({"time": "2024-06-13 14:05", "utc_offset": -25200}, None),
+        ({"time": "Thu Jun 13 21:05:00 +0000 2024", "time_zone": "Central Time (US & Canada)"}, None),
+        ({"time": "1718312700", "timezone": "Europe/Paris"}, None),
+        ({"Date (UTC)": "2024-06-13 21:05"}, "Asia/Tokyo"),
+        ({"created_utc": "2024-06-13 21:05"}, "Asia/Tokyo"),
+        ({"Date": "2024-06-13", "Time (GMT+2)": "23:05"}, None),
+    ],
+    ids=str,
+)
+def test_a_zone_is_taken_wherever_it_is_named(columns, timezone):
+    posts = read_posts(pl.DataFrame([columns | {"text": "a"}]), timezone=timezone)
+    assert posts["created_at"][0] == EVENING
+
+
+@pytest.mark.parametrize(
+    ("columns", "timezone", "named"),
+    [
+        ({"time": "2024-06-13 14:05 (PDT)"}, None, "PDT"),
+        ({"time": "2024-06-13 14:05 (PDT)"}, "America/New_York", "PDT"),
+        ({"time": "2024-06-13 14:05 (Pacific Time)"}, None, "Pacific Time"),
+        ({"time": "2024-06-13 14:05", "timezone": "CST"}, None, "CST"),
+        ({"time": "2024-06-13 14:05", "utc_offset": 420}, None, "420"),
+        ({"Date (EST)": "2024-01-13 14:05"}, None, "EST"),
+    ],
+)
+def test_an_unclear_zone_is_never_read_as_another(columns, timezone, named):
+    with pytest.raises(InputError, match=f"zone '{named}'.*`timezone`"):
+        read_posts(pl.DataFrame([columns | {"text": "a"}]), timezone=timezone)
+
+
+def test_each_row_has_its_own_zone_and_all_settle_the_order_of_day_and_month():
+    zones = ["Europe/Paris", "America/New_York", None]
+    table = frame(["03/06/2024 23:05", "13/06/2024 17:05", "13/06/2024 21:05"]).with_columns(
+        tz=pl.Series(zones)
+    )
+    assert read_posts(table).select("created_at", "utc_offset").rows() == [
+        (EVENING.replace(day=3), 7200),
+        (EVENING, -14400),
+        (EVENING, None),
+    ]
 
 
 def test_the_window_holds_its_start_but_not_its_end():

@@ -36,4 +36,4 @@ def test_a_long_stream_is_narrowed_to_the_limit_and_gives_the_same_event(posts):
 
 def test_a_long_stream_without_a_match_is_refused(posts):
     with pytest.raises(InputError, match="None of the 12,300 posts"):
-        gather_stream(batches(posts), ["volcano"], limit=2000)
+        search_stream(gather_stream(batches(posts), ["volcano"], limit=2000), ["volcano"])

@@ -24,7 +24,7 @@ def command(
     from ppl_tweetsum.api.calendars import calendar
 
     if report:
-        output.refuse_overwrite(report, files)
+        output.check_output(report, files)
     found = calendar(files, top=top, **options)
     sys.stdout.write(found.render(format))
     if report:

@@ -8,10 +8,9 @@ import polars.selectors as cs
 import typer
 
 from ppl_tweetsum.cli.options import Files, Options, takes
-from ppl_tweetsum.io import ReadOptions, load_posts, output
+from ppl_tweetsum.io import POST_COLUMNS, ReadOptions, load_posts, output
 
 USES_JAX = False
-_COLUMNS = ("id", "created_at", "text", "is_repost", "url", "author", "lang", "likes", "shares")
 
 
 def _text(posts: pl.DataFrame) -> str:
@@ -31,5 +30,7 @@ def command(
 
     Example: tweetsum read export.csv --since 2024-06-03 --format jsonl
     """
-    posts = load_posts(files, ReadOptions(**options)).posts.select(cs.by_name(_COLUMNS, require_all=False))
+    posts = load_posts(files, ReadOptions(**options)).posts.select(
+        cs.by_name(POST_COLUMNS, require_all=False)
+    )
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": output.csv_text}[format](posts))

@@ -4,14 +4,15 @@ import sys
 from typing import Annotated, Literal
 
 import polars as pl
+import polars.selectors as cs
 import typer
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.cli.options import Files, Options, takes
-from ppl_tweetsum.io import output
+from ppl_tweetsum.io import POST_COLUMNS, output
 from ppl_tweetsum.settings import Settings
 
-_COLUMNS = ("id", "created_at", "text", "matched", "score", "selected", "evidence")
+_COLUMNS = (*POST_COLUMNS, "matched", "score", "selected", "evidence")
 
 
 def _text(posts: pl.DataFrame) -> str:
@@ -55,7 +56,7 @@ def command(
     from ppl_tweetsum.api.searching import find_event
 
     found = find_event(files, Method(Settings(**options)), rank_all=list_all)
-    posts = found.posts.select(_COLUMNS).filter(pl.col("selected") | list_all)
+    posts = found.posts.select(cs.by_name(_COLUMNS, require_all=False)).filter(pl.col("selected") | list_all)
     posts = posts.with_columns(pl.col("score").round(4))
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": _csv}[format](posts))
     if (format == "text" if suggest is None else suggest) and found.suggestions:

@@ -36,7 +36,7 @@ def command(
     if save:
         check_target(save)
     if report:
-        output.refuse_overwrite(report, files)
+        output.check_output(report, files)
     summary = summarize(files, **options)
     if save:
         save_run(summary, save)

@@ -13,6 +13,7 @@ from ppl_tweetsum.io import output
 @takes(
     "device",
     "spacy_model",
+    exclude="Also take this post out, and never show it. May be repeated.",
     k="The most lines. Default: as before.",
     method="Your own FILE.py:FUNCTION again, if the fit has one.",
     inference="Run this engine in full, not the saved one briefly.",
@@ -29,12 +30,13 @@ def command(
 ) -> None:
     """Add new posts to a saved run, and print its timeline with the new lines marked.
 
-    The saved query and options apply, and posts that the run already has are ignored.
+    The saved query and options apply, and posts that the run already has are ignored. Posts that
+    the files delete or edit leave the save.
 
     Example: tweetsum update run later.csv
     """
     from ppl_tweetsum.api.updating import update
 
     if report:
-        output.refuse_overwrite(report, [*files, folder / "fit.json"])
+        output.check_output(report, [*files, folder / "fit.json"])
     deliver(update(folder, files, **options), format, related, report)
