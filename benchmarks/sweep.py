@@ -49,7 +49,7 @@ def ours_ms(corpus: ts.Corpus, num_topics: int, model=ts.models.gdtm) -> float:
     )
     layout = engine.lay_out(declared, sharing_devices(declared))
     assignment = first_assignment(declared, engine.start, generator)
-    placed, state = layout.placed(), chain.placed_state(declared.program, layout, assignment, generator)
+    placed, state = layout.placed(), chain.placed_state(declared, layout, assignment, generator)
     warmup, times = BURN_IN // engine.sweeps_per_draw, []
     for _ in range((BURN_IN + TIMED) // engine.sweeps_per_draw):
         started = time.perf_counter()

@@ -18,6 +18,7 @@ _HOMES = {
     "GibbsKernel": "inference",
     "Variational": "inference",
     "simulate": "inference",
+    "compare": "inference",
     "Settings": "settings",
     "Summary": "summaries",
     "Run": "api.run",

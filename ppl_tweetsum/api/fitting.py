@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,8 +18,9 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.extending import former_rows, rebuild
 from ppl_tweetsum.errors import ModelError
 from ppl_tweetsum.feedback import note
-from ppl_tweetsum.inference import CollapsedGibbs, Posterior
+from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.inference.compile.declared import Declared, declare
+from ppl_tweetsum.inference.engines.choice import as_engine, without_intervals
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference, check_at_least
 from ppl_tweetsum.inference.results import diagnostics, timing, warm_start
 from ppl_tweetsum.inference.results.topic_count import choose_num_topics
@@ -47,7 +49,12 @@ class Fit(FitRecord):
         return Run.of(summarize_fit(self, settings), settings, self)
 
     def update(
-        self, source: Source, *, inference: Inference | None = None, device: str | None = None, **reading: Any
+        self,
+        source: Source,
+        *,
+        inference: Inference | str | None = None,
+        device: str | None = None,
+        **reading: Any,
     ) -> "Fit":
         """Return a fit with the new posts of `source`, and without those that it deletes or edits.
 
@@ -55,7 +62,7 @@ class Fit(FitRecord):
         A Gibbs chain is cut short, unless it is given as `inference`. `reading` is as in `ReadOptions`.
         """
         fit, posts = take_in(self, source, ReadOptions(**reading))
-        return fit.refitted(posts, inference, device)
+        return fit.refitted(posts, None if inference is None else as_engine(inference), device)
 
     def refitted(self, posts: pl.DataFrame, inference: Inference | None, device: str | None) -> "Fit":
         """Fit `posts`, starting from this fit's topics. Nothing is kept of a post that they lack."""
@@ -68,9 +75,8 @@ class Fit(FitRecord):
             declared = declare(model.function, corpus, model.num_topics, **options)
             start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
             share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
-            estimate = _estimate(
-                declared, inference or warm_start.shortened(self.inference, share), self.seed, start
-            )
+            engine = inference or warm_start.shortened(self.inference, share)
+            estimate = _estimate(declared, engine, self.seed, start)
         updated = replace(
             self,
             declared=declared,
@@ -79,7 +85,7 @@ class Fit(FitRecord):
             arrived=rows < 0,
             versions=records.installed_versions(),
         )
-        _note_problems(updated)
+        _note_problems(updated, engine)
         return updated
 
     def save(self, folder: folders.Folder) -> None:
@@ -89,7 +95,8 @@ class Fit(FitRecord):
     def diagnose(self, sites: Collection[str] | None = None) -> diagnostics.Diagnostics:
         """R-hat and effective sample sizes of `sites`, by default all, and what they say in words."""
         table, problems = diagnostics.diagnose(self, sites)
-        if problems and self.log_joint.shape[1] < getattr(self.inference, "num_draws", 0):
+        full_length = getattr(without_intervals(self.inference), "num_draws", 0)
+        if problems and self.arrived is not None and self.log_joint.shape[1] < full_length:
             problems += ("The last update ran a short chain. Give it `inference` for one of full length.",)
         return diagnostics.Diagnostics(table, problems)
 
@@ -101,17 +108,23 @@ class Fit(FitRecord):
         """How much of a topic comes back when the model is fitted with the next seeds: from 0 to 1."""
         check_at_least(1, refits=refits)
         seeds = range(self.seed + 1, self.seed + 1 + refits)
-        others = (Posterior(self.declared, _estimate(self.declared, self.inference, seed)) for seed in seeds)
+        engine = without_intervals(self.inference)
+        others = (Posterior(self.declared, _estimate(self.declared, engine, seed)) for seed in seeds)
         return np.mean([diagnostics.agreement(self, other) for other in others], axis=0)
 
     def topic_times(self, level: float = 0.9) -> pl.DataFrame:
-        """Each topic's peak, spread and half-life in dates and hours, with credible intervals.
+        """Return each topic's peak, spread and learned half-life in dates and hours, with intervals.
 
-        A note says if the draws cannot support the intervals.
+        A sampled fit adds each topic's `r_hat`, `ess` and `settled`, and a note names those that have not.
         """
-        for problem in self.diagnose(timing.TIME_SITES).problems:
+        times, checked = timing.topic_times(self, level), self.diagnose(timing.TIME_SITES)
+        for problem in checked.problems:
             note(problem)
-        return timing.topic_times(self, level)
+        return (
+            times.join(checked.by_topic, "topic", "left", maintain_order="left")
+            if len(checked.table)
+            else times
+        )
 
     def to_polars(self) -> pl.DataFrame:
         """A row per topic: its `share` of the words, `posts`, top `words`, `coherence` and median times."""
@@ -122,7 +135,7 @@ class Fit(FitRecord):
         return pandas_frame(self.to_polars())
 
     def to_arviz(self) -> Any:
-        """The draws as ArviZ's `InferenceData`. Needs the extra `arviz`."""
+        """Return the draws as ArviZ's `InferenceData`, or ArviZ 1's `DataTree`. Needs the extra `arviz`."""
         return views.as_inference_data(self)
 
     def __repr__(self) -> str:
@@ -137,7 +150,7 @@ def fit(
     corpus: Corpus,
     num_topics: int | Literal["auto"] = 10,
     *,
-    inference: Inference | None = None,
+    inference: Inference | str | None = None,
     seed: int = 0,
     device: str | None = None,
     **options: Any,
@@ -148,18 +161,20 @@ def fit(
     default JAX chooses. Raises `ModelError` for a model that would be fitted wrongly.
     """
     check_at_least(0, seed=seed)
-    engine, evidence = inference or CollapsedGibbs(), None
+    engine, evidence = as_engine("gibbs" if inference is None else inference), None
 
-    def posterior(part: Corpus, count: int) -> Posterior:
+    def posterior(engine: Inference, part: Corpus, count: int) -> Posterior:
         declared = declare(model, part, count, **warm_start.carried_options(model, options, corpus, part))
         return Posterior(declared, _estimate(declared, engine, seed))
 
     with runtime.on_device(device):
         if num_topics == "auto":
-            num_topics, evidence = choose_num_topics(posterior, corpus, seed)
-        fitted = posterior(corpus, num_topics)
+            num_topics, evidence = choose_num_topics(
+                partial(posterior, without_intervals(engine)), corpus, seed
+            )
+        fitted = posterior(engine, corpus, num_topics)
     result = Fit(fitted.declared, fitted.estimate, engine, seed, topic_choice=evidence)
-    _note_problems(result)
+    _note_problems(result, engine)
     return result
 
 
@@ -197,11 +212,12 @@ def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     return mark_new(summary, fitted.arrived, fitted.checkpoint.shown if fitted.checkpoint else None)
 
 
-def _note_problems(fitted: Fit) -> None:
-    # One chain of the default length rarely pins every interval down, and a summary needs none of them.
-    # Whoever runs several is asking. Variational inference gives its own note.
+def _note_problems(fitted: Fit, engine: Inference) -> None:
+    # Whoever runs several chains, or lets them run until they settle, is asking about intervals. One chain of
+    # a fixed length is judged by its topics, until intervals are asked for. Variational has its own note.
     if fitted.converged is None:
-        for problem in fitted.diagnose(None if len(fitted.log_joint) > 1 else ()).problems:
+        wants_intervals = len(fitted.log_joint) > 1 or without_intervals(engine) is not engine
+        for problem in fitted.diagnose(fitted.estimate.chains if wants_intervals else ()).problems:
             note(problem)
 
 

@@ -12,9 +12,9 @@ from ppl_tweetsum.api.fitting import Fit, fit
 from ppl_tweetsum.api.model_files import load_model, running_code_of, with_covariates_of
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError, option
+from ppl_tweetsum.inference.engines.choice import as_engine, without_intervals
 from ppl_tweetsum.inference.engines.estimate import Inference
 from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL, Settings
-from ppl_tweetsum.store.records import ENGINES
 from ppl_tweetsum.text import Tagger
 
 MODELS: dict[str, Callable[..., Any]] = {
@@ -73,12 +73,10 @@ def _model(name: str) -> Callable[..., Any]:
 
 
 def engine(name: str | Inference, paper: bool = False) -> Inference:
-    """Return the engine of that name. The paper's starts at random."""
+    """Return the named engine for a summary, which reports no intervals. The paper's starts at random."""
     if not isinstance(name, str):
-        return name
-    if name not in ENGINES:
-        raise InputError(f"{option('inference')} must be one of {', '.join(ENGINES)}; got {name!r}.")
-    return ENGINES[name](start="random") if paper else ENGINES[name]()
+        return as_engine(name)
+    return without_intervals(as_engine(name, start="random" if paper else "kmeans"))
 
 
 def published_options(method: str, corpus: Corpus) -> dict[str, Any]:

@@ -67,6 +67,17 @@ def as_inference_data(fit: FitRecord) -> Any:
     except ImportError as error:
         raise ImportError("to_arviz needs ArviZ: pip install 'ppl_tweetsum[arviz]'") from error
     chains = fit.estimate.chains
-    by_topic = {name: ["topic"] for name, draws in chains.items() if draws.shape[2:] == (fit.num_topics,)}
-    statistics = {"lp": fit.log_joint} if fit.converged is None else None
-    return arviz.from_dict(chains or None, sample_stats=statistics, dims=by_topic)
+    dims = {
+        name: [
+            "topic" if axis == topic_axis else f"{name}_dim_{axis}" for axis in range(chains[name].ndim - 2)
+        ]
+        for name, topic_axis in fit.declared.topic_axes.items()
+    }
+    groups: dict[str, Any] = {
+        "posterior": chains,
+        "sample_stats": {"lp": fit.log_joint} if fit.converged is None else {},
+    }
+    groups = {name: group for name, group in groups.items() if group}
+    if arviz.__version__.startswith("0."):
+        return arviz.from_dict(**groups, dims=dims)
+    return arviz.from_dict(groups, dims=dims)

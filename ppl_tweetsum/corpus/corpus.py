@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import polars as pl
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Bool, Float, Int, Shaped
 from scipy import sparse
 
 from ppl_tweetsum.corpus.clock import Clock, ClockKind
@@ -59,7 +59,7 @@ class Corpus:
             unit: what gets one topic. "post" is all of a post's content words; "noun_phrase" is each noun
                 phrase, as in the paper; "phrase" adds each other content word; "word" is each word.
             covariates: columns for the model to read. A document has the value of the post that represents
-                it. Text columns become indices into `categories[name]`.
+                it. Text becomes indices into `categories[name]`, and lists of numbers become vectors.
             group_duplicates: count reposts and near-duplicates once.
             clock: "rank" or "real"; see `Clock`.
             tagger: for another spaCy pipeline, or to share tagged texts between corpora.
@@ -102,22 +102,40 @@ class Corpus:
         tokens = self.tagger.tag(grouping.documents["text"]).rename({"text": "document"})
         return self._coding.apply(grouping, tokens, self.covariate_names, self.tagger)
 
-    def split(self, held_out: float = 0.2, seed: int = 0) -> tuple["Corpus", "Corpus"]:
-        """A corpus to fit and one to test on, with a random share `held_out` of the documents."""
+    def split(
+        self, held_out: float = 0.2, seed: int = 0, *, by: Literal["chance", "time"] = "chance"
+    ) -> tuple["Corpus", "Corpus"]:
+        """Return a corpus to fit, and one to test on with a share `held_out` of the documents.
+
+        Those are drawn by chance or, `by` "time", are the latest.
+        """
+        _check_choice("by", by, Literal["chance", "time"])
         count = round(held_out * self.num_documents)
         if not 0 < count < self.num_documents:
             raise InputError(f"Cannot hold out {held_out:.0%} of {self.num_documents} distinct posts.")
-        is_held = (np.random.default_rng(seed).permutation(self.num_documents) < count)[self.post_document]
-        training = Corpus.from_posts(
-            self.posts.filter(~is_held),
-            unit=self.unit,
-            covariates=self.covariate_names,
-            group_duplicates=self.group_duplicates,
-            clock=self.clock.kind,
-            tagger=self.tagger,
+        latest_first = np.arange(self.num_documents)[::-1]
+        ranks = latest_first if by == "time" else np.random.default_rng(seed).permutation(self.num_documents)
+        (grouping, tokens), held = self._part(ranks >= count), self._part(ranks < count)
+        coding = self._coding._replace(
+            vocabulary=_commonest_first(counted_words(tokens, self.unit)["word"]),
+            clock=Clock.from_dates(grouping.documents["created_at"], self.clock.kind),
         )
-        training = training._recoded(self.covariate_names, categories=self.categories)
-        return training, training.encode(self.posts.filter(is_held))
+        training = coding.apply(grouping, tokens, self.covariate_names, self.tagger)
+        return training, coding.apply(*held, self.covariate_names, self.tagger)
+
+    def _part(self, kept: Bool[np.ndarray, " document"]) -> tuple[Grouping, pl.DataFrame]:
+        """Return the posts and tokens of some of the documents, numbered afresh."""
+        has_post, owners = kept[self.post_document], self.tokens["document"].to_numpy()
+        numbers, rows = kept.cumsum(dtype=np.int32) - 1, has_post.cumsum() - 1
+        documents = self.documents.with_columns(post=rows[self.documents["post"]]).filter(kept)
+        tokens = self.tokens.with_columns(document=numbers[owners]).filter(kept[owners])
+        grouping = Grouping(
+            self.posts.filter(has_post),
+            documents.cast(self.documents.schema),
+            numbers[self.post_document[has_post]],
+            self.group_duplicates,
+        )
+        return grouping, tokens.cast(self.tokens.schema)
 
     def recut(self, unit: Unit) -> "Corpus":
         """Return the same documents and vocabulary, cut into another unit."""
@@ -157,7 +175,7 @@ class Corpus:
         return self.phrases.share
 
     @property
-    def covariates(self) -> Mapping[str, Shaped[np.ndarray, " phrase"]]:
+    def covariates(self) -> Mapping[str, Shaped[np.ndarray, "phrase ..."]]:
         return self.phrases.covariates
 
     @property

@@ -33,7 +33,7 @@ class Phrases(NamedTuple):
     """Time since the phrase before, taken in float64."""
     share: Float[np.ndarray, " phrase"]
     """The phrase's share of its document's words."""
-    covariates: Mapping[str, Shaped[np.ndarray, " phrase"]]
+    covariates: Mapping[str, Shaped[np.ndarray, "phrase ..."]]
 
     def word_counts(self, num_documents: int, num_words: int) -> sparse.csr_array:
         """Count the words by [document, word]."""

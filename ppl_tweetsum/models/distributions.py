@@ -29,6 +29,7 @@ class DecayingTopics(Distribution):
 
     pytree_data_fields = ("prior", "steps")
     pytree_aux_fields = ("corpus",)
+    has_enumerate_support = True
 
     def __init__(
         self, alpha: ArrayLike, decay: ArrayLike | None, corpus: Corpus, inheritance: ArrayLike = math.inf
@@ -46,6 +47,11 @@ class DecayingTopics(Distribution):
     @constraints.dependent_property(is_discrete=True, event_dim=1)
     def support(self) -> constraints.Constraint:
         return constraints.independent(constraints.integer_interval(0, len(self.prior.alpha) - 1), 1)
+
+    def enumerate_support(self, expand: bool = True) -> Int[Array, "topic phrase"]:
+        """List each phrase's possible topics, from which NumPyro's `DiscreteHMCGibbs` draws one at a time."""
+        topics = jnp.arange(len(self.prior.alpha))[:, None]
+        return jnp.broadcast_to(topics, (len(topics), *self.event_shape)) if expand else topics
 
     def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
         def visit(memory: Memory, phrase: tuple[Step, Array]) -> tuple[Memory, Array]:

@@ -33,7 +33,7 @@ def lda(
     corpus: Corpus, num_topics: int, *, alpha: ArrayLike = ALPHA, beta: ArrayLike = BETA
 ) -> Int[Array, " phrase"]:
     """Latent Dirichlet allocation: every word has its own topic, whatever the corpus's unit."""
-    return _topics_and_words(corpus.recut("word"), num_topics, alpha, beta)
+    return topics_and_words(corpus.recut("word"), num_topics, alpha, beta)
 
 
 def np_lda(
@@ -41,7 +41,7 @@ def np_lda(
 ) -> Int[Array, " phrase"]:
     """NP+LDA: LDA in which the words of a noun phrase share one topic."""
     phrased = corpus if corpus.unit == "noun_phrase" else corpus.recut("phrase")
-    return _topics_and_words(phrased, num_topics, alpha, beta)
+    return topics_and_words(phrased, num_topics, alpha, beta)
 
 
 def dtm(
@@ -65,7 +65,7 @@ def dtm(
         inheritance: the most that a topic's weight can inherit; infinite in the paper.
     """
     decay = numpyro.deterministic("decay", math.log(2) / half_life * np.ones(num_topics))
-    return _topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
+    return topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
 
 
 def gdtm(
@@ -93,7 +93,7 @@ def gdtm(
         raise InputError("time_per must be 'post' or 'word', and time_weight positive. For none, use dtm.")
     peak, spread = topic_times(corpus, num_topics)
     decay = numpyro.deterministic("decay", half_life_decay(spread, tau))
-    assignment = _topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
+    assignment = topics_and_words(corpus, num_topics, alpha, beta, background, decay, inheritance)
     power = time_weight * (corpus.share if time_per == "post" else corpus.length)
     with numpyro.plate("phrase", corpus.num_phrases), numpyro.handlers.scale(scale=power):
         numpyro.sample("time", dist.Normal(peak[assignment], spread[assignment]), obs=corpus.time)
@@ -115,15 +115,16 @@ def once_per_post(corpus: Corpus, weight: float = 1.0) -> Iterator[None]:
         yield
 
 
-def _topics_and_words(
+def topics_and_words(
     corpus: Corpus,
     num_topics: int,
-    alpha: ArrayLike,
-    beta: ArrayLike,
+    alpha: ArrayLike = ALPHA,
+    beta: ArrayLike = BETA,
     background: float = 0.0,
     decay: ArrayLike | None = None,
     inheritance: ArrayLike = math.inf,
 ) -> Int[Array, " phrase"]:
+    """Declare the three sites that every model has. See `dtm` for the arguments."""
     counts = beta + background * corpus.num_words * corpus.word_frequency
     with numpyro.plate("topic", num_topics):
         topic_words = numpyro.sample("topic_words", dist.Dirichlet(counts))

@@ -72,11 +72,12 @@ class Activity:
 
     @cached_property
     def half_lives(self) -> dict[int, timedelta]:
-        """The half-life of each aspect, if the model has one."""
+        """The half-life of each aspect, if the fit estimated one."""
         posterior = self.summary.evidence
         if not isinstance(posterior, Posterior) or self._site("decay") is None:
             return {}
-        hours = topic_times(posterior)["half_life_hours"].clip(0, LONGEST_HOURS)
+        hours = topic_times(posterior).get_column("half_life_hours", default=pl.Series(dtype=pl.Float64))
+        hours = hours.clip(0, LONGEST_HOURS)
         return {number: timedelta(hours=length) for number, length in enumerate(hours)}
 
     def courses(self, phrases: Sequence[str]) -> np.ndarray:
@@ -106,7 +107,7 @@ class Activity:
         posterior = self.summary.evidence
         if not isinstance(posterior, Posterior):
             return None
-        draws = posterior.samples.get(name)
+        draws = posterior.samples[name] if name in posterior.estimate.chains else None
         if draws is None or draws.shape[1:] != (posterior.num_topics,):
             return None
         return np.median(draws, axis=0)[[aspect.id for aspect in self.aspects]]

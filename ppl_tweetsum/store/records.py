@@ -21,7 +21,7 @@ from jaxtyping import Bool
 from ppl_tweetsum import models
 from ppl_tweetsum.corpus import Clock, Corpus, Phrases
 from ppl_tweetsum.errors import InputError, ModelError
-from ppl_tweetsum.inference import CollapsedGibbs, Posterior, Variational
+from ppl_tweetsum.inference import ENGINES, Posterior
 from ppl_tweetsum.inference.compile.tracing import BoundModel
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference
 from ppl_tweetsum.io.history import IDENTITY, identity_of
@@ -33,7 +33,6 @@ from ppl_tweetsum.store.plain_data import pack, unpack
 from ppl_tweetsum.store.stand_ins import AbsentEngine, AbsentModel, LazyDeclared
 from ppl_tweetsum.text import Tagger
 
-ENGINES: dict[str, type[CollapsedGibbs | Variational]] = {"gibbs": CollapsedGibbs, "variational": Variational}
 _SETTING = bool | int | float | str | np.number
 _PHRASE_COLUMNS = ("words", "length", "document", "opens", "time", "gap", "share")
 
@@ -98,6 +97,8 @@ def contents_of(fit: FitRecord) -> Contents:
         "inference": _engine_record(fit.inference),
         "converged": estimate.converged,
         "sites": list(estimate.chains),
+        "latent_sites": fit.declared.latent_sites,
+        "topic_axes": dict(fit.declared.topic_axes),
         "corpus": {
             "unit": corpus.unit,
             "covariates": corpus.covariate_names,
@@ -135,8 +136,13 @@ def fields_from(
     )
     if estimate.phrase_topics.shape != (corpus.num_phrases, record["model"]["num_topics"]):
         raise ValueError("its topics do not match its posts")
+    by_topic = [name for name, x in estimate.chains.items() if x.shape[2:] == estimate.topic_words.shape[:1]]
+    # Saves of release 0.1 name neither.
+    latents, axes = record.get("latent_sites", []), record.get("topic_axes", dict.fromkeys(by_topic, 0))
     return {
-        "declared": LazyDeclared(_model(record["model"], arrays, model), corpus, set(estimate.chains)),
+        "declared": LazyDeclared(
+            _model(record["model"], arrays, model), corpus, set(estimate.chains), latents, axes
+        ),
         "estimate": estimate,
         "inference": _engine(record["inference"]),
         "seed": record["seed"],

@@ -9,6 +9,7 @@ import numpy as np
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError, ModelError, in_callers_terms
 from ppl_tweetsum.inference.compile.declared import Declared, declare
+from ppl_tweetsum.inference.compile.symmetry import Axes
 from ppl_tweetsum.inference.compile.tracing import BoundModel
 from ppl_tweetsum.store.folders import JsonObject
 
@@ -20,6 +21,13 @@ class LazyDeclared:
     model: BoundModel
     corpus: Corpus
     sites: set[str]
+    latent_sites: list[str]
+    topic_axes: Axes
+
+    @property
+    def collapsed_sites(self) -> tuple[str, ...]:
+        """The sites that take the model to draw, so none if the model was not passed."""
+        return () if isinstance(self.model.function, AbsentModel) else self._declared.collapsed_sites
 
     @cached_property
     def _declared(self) -> Declared:

@@ -56,6 +56,37 @@ def test_one_short_chain_is_doubted_only_when_intervals_are_asked_for(planted_fi
     assert "intervals are unreliable" in caplog.text
 
 
+def test_one_wandering_topic_leaves_the_others_settled(planted_fit, caplog, tmp_path):
+    draws = np.random.default_rng(0).normal(0, 0.01, (1, 200, 3))
+    draws[0, :, 1] += np.linspace(0, 0.3, 200)
+    with_draws(planted_fit, peak=draws).save(tmp_path)
+    assert ts.load(tmp_path).topic_times()["settled"].to_list() == [True, False, True]
+    assert "unreliable for topic 1." in caplog.text
+
+
+def test_a_chain_that_never_moved_is_reported(planted_fit):
+    assert "rejected every move" in with_draws(planted_fit, peak=np.ones((1, 50, 3))).diagnose().problems[0]
+
+
+def test_the_default_chain_runs_until_it_has_settled_or_says_that_it_has_not(
+    planted_fit, caplog, monkeypatch
+):
+    assert planted_fit.log_joint.shape == (1, 100)
+    assert planted_fit.diagnose().by_topic["settled"].all()
+    # Eight draws can never be worth forty.
+    monkeypatch.setattr("ppl_tweetsum.inference.engines.gibbs.ROUNDS", (8, 120, 160))
+    assert ts.fit(ts.models.gdtm, planted_fit.corpus, 3).log_joint.shape == (1, 120)
+    assert "unreliable" not in caplog.text
+    monkeypatch.setattr("ppl_tweetsum.inference.engines.gibbs.ROUNDS", (6, 8))
+    assert ts.fit(ts.models.gdtm, planted_fit.corpus, 3).log_joint.shape == (1, 8)
+    assert "unreliable" in caplog.text
+
+
+def test_a_half_life_that_the_model_fixes_is_not_reported(planted_fit):
+    assert "half_life_hours" not in planted_fit.topic_times().columns
+    assert with_draws(planted_fit, decay=np.ones((1, 9, 3))).topic_times().columns == ["topic"]
+
+
 def test_a_chain_stopped_too_soon_is_reported_and_a_default_one_is_not(planted_fit, early_fit, caplog):
     assert early_fit.diagnose(sites=()).problems == planted_fit.diagnose(sites=()).problems == ()
     rising = with_draws(planted_fit, -1000.0 * 0.5 ** np.arange(8)[None])
@@ -89,7 +120,7 @@ def test_coherence_is_the_mean_npmi_of_the_top_words(early_fit):
 
 
 def test_planted_topics_are_more_stable_than_spare_ones(planted_fit):
-    spare = ts.fit(ts.models.gdtm, planted_fit.corpus, 10).stability(2)
+    spare = ts.fit(ts.models.gdtm, planted_fit.corpus, 10, inference=ts.CollapsedGibbs(20, 40)).stability(2)
     assert planted_fit.stability(2).min() > 0.95 > spare.max()
 
 
@@ -114,7 +145,7 @@ def test_times_are_in_dates_and_hours_on_either_clock(planted, clock):
     sites = {
         "peak": centre + 10 * hour * ramp,
         "spread": (5 + ramp) * hour,
-        "decay": 0 * ramp + math.log(2) / 2 / hour,
+        "decay": math.log(2) / (2 + ramp / 100) / hour,
     }
     estimate = Estimate(np.ones((corpus.num_phrases, 3)), None, sites, np.zeros((1, 101)), True)
     engine = Replaying(ts.Fit(None, estimate, None, 0))
@@ -132,7 +163,7 @@ def test_fitted_times_are_the_planted_ones(planted_fit):
 
 
 def test_a_model_has_the_times_that_it_declares(planted_fit):
-    decaying = with_draws(planted_fit, decay=np.ones((1, 9, 3))).to_polars()
+    decaying = with_draws(planted_fit, decay=np.arange(1.0, 28).reshape(1, 9, 3)).to_polars()
     assert decaying.columns[-2:] == ["coherence", "half_life_hours"]
     assert decaying["half_life_hours"].is_finite().all()
     assert with_draws(planted_fit, np.zeros((1, 9))).topic_times().columns == ["topic"]
@@ -149,7 +180,7 @@ def test_auto_finds_the_planted_number_of_topics(count, tmp_path, caplog, monkey
     assert fit.topic_choice["chosen"].to_list() == [count == 3, count == 10]
     training, held = fit.corpus.split()
     assert fit.topic_choice["held_out"][0] == pytest.approx(
-        ts.fit(ts.models.gdtm, training, 3).held_out_likelihood(held)
+        ts.fit(ts.models.gdtm, training, 3, inference=ts.CollapsedGibbs(20, 40)).held_out_likelihood(held)
     )
     assert f"Chose {count} topics" in caplog.text
     fit.save(tmp_path)

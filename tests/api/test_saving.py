@@ -203,7 +203,8 @@ def test_format_1_opens_whole_and_carries_on(demo, tmp_path):
     assert fit.post_topics.argmax(1).tolist() == expected["topics"]
     assert fit.top_words(5) == expected["top_words"]
     assert fit.checkpoint.shown == expected["shown"]
-    np.testing.assert_allclose(fit.topic_times()["half_life_hours"], expected["half_life_hours"], rtol=1e-6)
+    half_lives = fit.topic_times()["spread_hours"] * 0.1 * np.sqrt(2 * np.log(2))  # As the changelog says.
+    np.testing.assert_allclose(half_lives, expected["half_life_hours"], rtol=1e-6)
     np.testing.assert_allclose(fit.perplexity(), expected["perplexity"], rtol=1e-3)
     summary = ts.update(shutil.copytree(SAVES / "format1", tmp_path / "run"), demo)
     assert len(summary.lines) == 3

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import jax
 import numpy as np
 import numpyro
 import numpyro.distributions as dist
@@ -112,7 +111,7 @@ def test_contract(name, engine):
         assert table.min() >= 0
         np.testing.assert_allclose(table.sum(1), 1, rtol=1e-5)
     assert (fit.post_topics.argmax(1) == planted_order(fit)[topics]).mean() > 0.95
-    assert all(np.isfinite(draws).all() for draws in fit.samples.values())
+    assert all(np.isfinite(draws).all() for draws in fit.estimate.chains.values())
     assert all(np.ptp(fit.samples[site], axis=0).all() for site in fit.declared.structure.latents)
     assert fit.converged is (True if engine == "variational" else None)
 
@@ -175,21 +174,6 @@ def test_chains_are_aligned_before_they_are_averaged():
     assert fit.post_topics.max(1).mean() > 0.95
 
 
-@pytest.mark.parametrize("chain_method", ["sequential", "vectorized", "parallel"])
-def test_the_kernel_runs_under_mcmc(chain_method):
-
-    kernel = ts.GibbsKernel(models.gdtm)
-    mcmc = numpyro.infer.MCMC(
-        kernel, num_warmup=5, num_samples=100, num_chains=2, chain_method=chain_method, progress_bar=False
-    )
-    mcmc.run(jax.random.key(0), planted()[0], num_topics=3)
-    samples = kernel.align(mcmc.get_samples(group_by_chain=True))
-    assert set(samples) == {"topic_words", "peak", "spread", "decay"}
-    assert (numpyro.diagnostics.split_gelman_rubin(samples["peak"]) < 1.2).all()
-    peaks = planted()[0].clock.to_dates(np.sort(samples["peak"].mean((0, 1))))
-    np.testing.assert_allclose((peaks - START).dt.total_minutes() / 60, PEAK_HOURS, atol=4)
-
-
 AWKWARD_TIMES = {
     "one post from 1970": lambda hours: np.append(-477_000, hours[1:]),
     "two bursts a year apart": lambda hours: hours + 8760 * (hours > 50),
@@ -220,3 +204,30 @@ def test_a_covariate_is_drawn_afresh_in_a_prior_predictive_check():
     shares = pl.DataFrame({"topic": replica.sites["assignment"], "n": replica.corpus.covariates["shares"]})
     means = shares.group_by("topic").mean().sort("topic")["n"]
     np.testing.assert_allclose(means, [1, 100, 10_000], rtol=0.3)
+
+
+def test_a_simulated_corpus_stays_simulated_when_it_is_cut_again_or_split():
+    corpus = planted()[0]
+    replica = ts.simulate(models.with_category, corpus, 3).corpus
+
+    def bags(corpus):
+        spelled = [
+            sorted(np.repeat(corpus.vocabulary, row)) for row in corpus.word_counts.toarray().astype(int)
+        ]
+        sources = corpus.covariates["source"][corpus.phrases.opens]
+        return dict(zip(corpus.documents["id"], zip(spelled, sources, strict=True), strict=True))
+
+    training, held = replica.split()
+    real, drawn = bags(corpus), bags(replica)
+    assert np.mean([real[post][0] == words for post, (words, _) in drawn.items()]) < 0.01
+    assert bags(replica.recut("word")) == bags(replica.encode(replica.posts)) == drawn
+    assert all(drawn[post] == bag for post, bag in bags(training).items())
+    # A held-out post loses any word that the training part lacks.
+    assert np.mean([drawn[post] == bag for post, bag in bags(held).items()]) > 0.95
+
+
+def test_an_engine_may_be_named():
+    assert ts.fit(models.gdtm, planted()[0], 3, inference="variational").inference == ts.Variational()
+    for wrong in ("nuts", ts.Variational):
+        with pytest.raises(ts.InputError, match="`inference` must be gibbs, variational or an engine"):
+            ts.fit(models.gdtm, planted()[0], 3, inference=wrong)

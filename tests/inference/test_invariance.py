@@ -14,8 +14,10 @@ from numpyro.infer.util import unconstrain_fn
 
 from ppl_tweetsum import models
 from ppl_tweetsum.inference.compile.declared import declare
-from ppl_tweetsum.inference.kernels.continuous import Continuous, hamiltonian_step
+from ppl_tweetsum.inference.kernels.density import Density
 from ppl_tweetsum.inference.kernels.exact import exact_sweep
+from ppl_tweetsum.inference.kernels.gaussian import Gaussian
+from ppl_tweetsum.inference.kernels.hamiltonian import Tuning, hamiltonian_step
 from ppl_tweetsum.inference.kernels.layout import lay_out
 from ppl_tweetsum.inference.kernels.sweep import sweep
 from ppl_tweetsum.inference.kernels.word_terms import count_words
@@ -104,14 +106,15 @@ def test_the_hamiltonian_step_keeps_the_joint_distribution():
             fit_of_topics = models.DecayingTopics(jnp.full(2, 0.1), latents.reported["decay"], corpus, 5.0)
             return jnp.hstack([position, position**2, fit_of_times, fit_of_topics.log_prob(z)])
 
-        def move(state, key):
-            return hamiltonian_step(program, seen, key, layout.to_slots(drawn["assignment"]), state)[0], None
+        def move(position, key):
+            density = Density(program, seen, layout.to_slots(drawn["assignment"]), None)
+            gaussian = Gaussian(
+                position, jnp.diag(jnp.array([0.05, 0.05, 0.5, 0.5]))[None], jnp.arange(4)[None]
+            )
+            return hamiltonian_step(density, key, gaussian, Tuning.initial(), False)[0], None
 
-        start = Continuous(
-            jnp.hstack([free["peak"], free["spread"]]), jnp.diag(jnp.array([0.05, 0.05, 0.5, 0.5]))
-        )
-        end = jax.lax.scan(move, start, jnp.stack(step_keys))[0]
-        return statistics(end.position) - statistics(start.position)
+        start = jnp.hstack([free["peak"], free["spread"]])
+        return statistics(jax.lax.scan(move, start, jnp.stack(step_keys))[0]) - statistics(start)
 
     changes = np.asarray(jax.jit(jax.vmap(trial))(jax.random.split(jax.random.key(0), 40_000)), float)
     assert (changes[:, 0] != 0).mean() > 0.5

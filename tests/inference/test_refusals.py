@@ -36,17 +36,16 @@ def observe(law, value):
     numpyro.sample("extra", law, obs=value)
 
 
-def learned_prior(corpus):
-    return dist.Dirichlet(numpyro.sample("beta", dist.Exponential())[:, None] * jnp.ones(corpus.num_words))
-
-
 REFUSED = {
     "no topics at all": (lambda corpus, num_topics: None, "one DecayingTopics site"),
     "a prior that is not Dirichlet": (
         custom(prior=lambda c: dist.Uniform().expand([c.num_words]).to_event(1)),
         "'topic_words'.*Uniform",
     ),
-    "a learned word prior": (custom(prior=learned_prior), "'topic_words'.*depends on a latent"),
+    "bounds that are learned": (
+        custom(inside=lambda c, level, z: observe(dist.Uniform(level[z] - 9, level[z] + 9), c.time)),
+        "bounds of site 'extra'.*DiscreteHMCGibbs",
+    ),
     "changed topic words": (custom(held=lambda x: x**2), "'words'.*very value"),
     "a changed assignment": (custom(topics=lambda z: z // 2), "'words'.*'assignment'"),
     "tempered words": (custom(scale=0.5), "'words' is scaled"),
@@ -68,7 +67,7 @@ REFUSED = {
     ),
     "a latent for each phrase": (
         custom(inside=lambda c, level, z: numpyro.sample("extra", dist.Normal(level[z]))),
-        "'extra' is a latent for each phrase",
+        "'extra' is a latent for each phrase.*DiscreteHMCGibbs",
     ),
     "a discrete latent": (
         custom(outside=lambda words, z: numpyro.sample("extra", dist.Bernoulli(0.5))),
@@ -76,7 +75,7 @@ REFUSED = {
     ),
     "a parameter": (custom(outside=lambda words, z: numpyro.param("extra", 1.0)), "'extra' is a param"),
     "too many latents": (
-        custom(outside=lambda words, z: numpyro.sample("extra", dist.Normal().expand([5000]).to_event(1))),
+        custom(outside=lambda words, z: numpyro.sample("extra", dist.Normal().expand([500_000]).to_event(1))),
         "'extra'. The limit",
     ),
     "data outside the support": (
@@ -104,9 +103,10 @@ def test_refused(name):
     ],
     ids=["its own entry", "through NumPy", "centred on the corpus", "closed over"],
 )
-def test_a_model_that_reads_the_whole_corpus_is_run_on_the_whole_corpus(data, by_table):
+def test_a_model_that_reads_the_whole_corpus_is_run_on_the_whole_corpus(data, by_table, caplog):
     model = custom(inside=lambda corpus, level, z: observe(dist.Normal(level[z]), data(corpus)))
     assert declare(model, CORPUS, 3).program.by_table == by_table
+    assert ("does not run on one phrase alone" in caplog.text) == by_table
 
 
 def test_programs_are_equal_only_if_they_compute_the_same():

@@ -17,7 +17,7 @@ from scipy import stats
 from ppl_tweetsum import models
 from ppl_tweetsum.inference.compile.declared import declare
 from ppl_tweetsum.inference.engines.estimate import words_log_density
-from ppl_tweetsum.inference.kernels.density import evaluate
+from ppl_tweetsum.inference.kernels.density import Density
 from ppl_tweetsum.inference.kernels.layout import BY_LANE, lay_out
 from ppl_tweetsum.inference.kernels.sweep import visit_phrases
 from ppl_tweetsum.inference.kernels.word_terms import (
@@ -113,18 +113,15 @@ def test_log_joint_and_its_gradient_equal_the_equations(case):
         return prior + topics + terms[range(len(terms)), assignment].sum()
 
     def ours(layout, slots):
-        point = evaluate(program, layout, slots, POSITION)
-        return (
-            point.log_prior + layout.total(point.by_phrase.sum()),
-            point.gradient,
-            count_words(layout, slots),
-        )
+        density = Density(program, layout, slots, count_words(layout, slots))
+        point = density.at(jax.numpy.asarray(POSITION))
+        return density.value(point), point.gradient, density.counts
 
     density, gradient, counts = run(ours, layout, assignment, P())
     assert density == pytest.approx(log_joint(POSITION), rel=1e-5)
     slopes = [(log_joint(POSITION + step) - log_joint(POSITION - step)) / 2e-5 for step in 1e-5 * np.eye(9)]
     np.testing.assert_allclose(gradient, slopes, rtol=2e-3, atol=1e-3)
-    words = words_log_density(BETA, counts[layout.lexicon.numbers[:9]].T)
+    words = words_log_density(counts[layout.lexicon.numbers[:9]].T, BETA)
     assert words == pytest.approx(equations.log_words(corpus, assignment, BETA))
 
 
@@ -138,6 +135,27 @@ def test_variational_word_terms_equal_the_samplers_when_topics_are_certain(case)
 
     soft, hard = run(both, layout, assignment, BY_LANE)
     np.testing.assert_allclose(layout.to_phrases(soft), layout.to_phrases(hard), rtol=1e-4, atol=1e-4)
+
+
+def test_a_learned_word_prior_changes_the_density_as_the_equations_say():
+    def model(corpus, num_topics):
+        models.dtm(corpus, num_topics, beta=numpyro.sample("size", dist.LogNormal()) * BETA, background=0)
+
+    corpus = ragged_corpus(70, "post")
+    declared, assignment = declare(model, corpus, 3), np.arange(70, dtype=np.int32) % 3
+    layout = lay_out(declared, jax.devices()[:2], smallest=8)
+
+    def by_hand(x):
+        return stats.norm.logpdf(x) + equations.log_words(corpus, assignment, math.exp(x) * BETA)
+
+    def ours(layout, slots):
+        density = Density(declared.program, layout, slots, count_words(layout, slots))
+        start, end = (density.at(jax.numpy.array([x])) for x in (-1.0, 2.0))
+        return density.gain(start, end), end.gradient[0]
+
+    gain, slope = run(ours, layout, assignment, P())
+    assert gain == pytest.approx(by_hand(2) - by_hand(-1), rel=1e-4)
+    assert slope == pytest.approx((by_hand(2 + 1e-5) - by_hand(2 - 1e-5)) / 2e-5, rel=1e-3)
 
 
 def test_counts_pass_the_limit_of_float32():

@@ -40,7 +40,7 @@ def test_the_page_accounts_for_the_rows_and_the_search(topics):
     matched, added = found["matched"].sum(), len(found.filter("selected", ~pl.col("matched")))
     assert f"matched {matched} posts. The search added {added} without" in page
     assert f"Rows read</th><td>{len(DEMO_POSTS.read_bytes().splitlines())}<" in page
-    assert page.count("<span>half-life") == len(topics.aspects)
+    assert "half-life" not in page  # The spread fixes it, so it is no finding.
 
 
 def test_a_failed_write_keeps_the_old_report(calendar, tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 import jax
+from jaxtyping import PyTree
 
 SMALLEST = 4096
 
@@ -20,6 +21,12 @@ def reproducible_jit(function: Callable[..., Any], *static: str) -> Callable[...
     """Compile like `jax.jit`, but hold a GPU to full float32 products and to one order of adding floats."""
     precise = jax.default_matmul_precision("highest")(function)
     return jax.jit(precise, static_argnames=static, compiler_options={"xla_gpu_deterministic_ops": True})
+
+
+def native_floats(tree: PyTree) -> PyTree:
+    """Give a tree's host arrays of floats the width that JAX computes in, which may be 64 bits."""
+    width = jax.dtypes.canonicalize_dtype(float)
+    return jax.tree.map(lambda x: x.astype(width, copy=False) if x.dtype.kind == "f" else x, tree)
 
 
 class Staged:

@@ -22,6 +22,7 @@ from ppl_tweetsum.inference.compile.tracing import (
     Trace,
     Values,
     base_distribution,
+    is_circular,
     log_density,
     placeholder,
     plate_dim,
@@ -29,7 +30,7 @@ from ppl_tweetsum.inference.compile.tracing import (
 )
 from ppl_tweetsum.models import DecayingTopics, PhraseWords
 
-MOST_LATENTS = 4096
+MOST_LATENTS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +49,29 @@ class Structure:
     """The other sample sites outside the phrase plate, latent or observed."""
     phrase_sites: list[str]
     """The sites in the phrase plate, but for the words."""
-    topic_axes: dict[str, int | None]
-    """The latent and deterministic sites that a fit reports, with the axis that runs over topics."""
+    derived: list[str]
+    """The deterministic sites that follow from the continuous latents alone, which a fit reports too."""
+    possible_axes: dict[str, list[int | None]]
+    """For each latent and derived site, the axes that may run over topics, the likeliest first."""
+    circular: frozenset[str]
+    """The sample sites whose values are angles."""
+    observing: list[str]
+    """The phrase sites that observe data, as opposed to factors and functions of latent sites."""
+    observing_time: frozenset[str]
+    """Those of them that observe `corpus.time`."""
     learned: tuple[str, ...]
     """The fields of the `TopicPrior` that depend on latent sites."""
+    learns_word_prior: bool
+
+
+class Unsupported(ModelError):
+    """The model is sound, but beyond these engines. The message ends with the way to fit it all the same."""
+
+    def __str__(self) -> str:
+        return (
+            f"{super().__str__()} On a small corpus, NumPyro can sample the model as it is: "
+            "MCMC(DiscreteHMCGibbs(NUTS(model)), ...).run(rng_key, corpus, num_topics)."
+        )
 
 
 class _Recut(Exception):
@@ -76,30 +96,37 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         run = model.run_at(corpus, {**values, topic_words: words}, topics)
         sites = {name: log_density(run[name]) for name in others}
         sites |= {name: run[name]["value"] for name in derived}
-        return sites, base_distribution(run[topic_words]).concentration, run[assignment]["fn"].prior
+        observed = {name: (run[name]["value"], run[name]["fn"].support) for name in others.keys() - latents}
+        word_prior = base_distribution(run[topic_words]).concentration
+        return sites, observed, word_prior, run[assignment]["fn"].prior
 
     shapes = {name: _abstract(trace[name]) for name in latents}
-    sources, word_prior_sources, prior_sources = _provenance(
+    sources, observed_sources, word_prior_sources, prior_sources = _provenance(
         outputs, words=_abstract(trace[topic_words]), topics=_abstract(trace[assignment]), values=shapes
     )
-    if word_prior_sources:
-        raise ModelError(
-            f"Cannot collapse {topic_words!r}: its prior depends on a latent site. Fix the prior."
-        )
+    if word_prior_sources - {"values"}:
+        raise Unsupported(f"Cannot collapse {topic_words!r}: its prior depends on {assignment!r}.")
+    for name, (_, bounds) in observed_sources.items():
+        if any("values" in bound for bound in jax.tree.leaves(bounds)):
+            raise Unsupported(
+                f"The bounds of site {name!r} depend on a latent site, and gradients cannot find such "
+                "an edge. Fix the bounds, or choose a distribution without them."
+            )
     prior_sources = {field: found for field, found in prior_sources._asdict().items() if found}
     sources[assignment] = frozenset().union(*prior_sources.values())
     in_plate = {name for name in sources if plate_dim(trace[name], PHRASE_PLATE) is not None}
     for name in [*others, assignment]:
         if "words" in sources[name]:
-            raise ModelError(
+            raise Unsupported(
                 f"Cannot collapse {topic_words!r}: site {name!r} depends on it. Only PhraseWords may use it."
             )
         if "topics" in sources[name] and name not in in_plate:
-            raise ModelError(
+            raise Unsupported(
                 f"Site {name!r} uses {assignment!r} outside the phrase plate. "
                 f"Declare it under numpyro.plate({PHRASE_PLATE!r}, corpus.num_phrases)."
             )
-    reported = [*latents, *(n for n in derived if n not in in_plate and sources[n] in ({"values"}, set()))]
+    derived = [name for name in derived if name not in in_plate and sources[name] <= {"values"}]
+    phrase_sites = [name for name in others if name in in_plate]
     return Structure(
         corpus=corpus,
         topic_words=topic_words,
@@ -107,9 +134,14 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         latents=shapes,
         unconstrained={name: unconstrained_shape(site) for name, site in latents.items()},
         global_sites=[name for name in others if name not in in_plate],
-        phrase_sites=[name for name in others if name in in_plate],
-        topic_axes={name: _topic_axis(trace[name], model.num_topics) for name in reported},
+        phrase_sites=phrase_sites,
+        derived=derived,
+        possible_axes={name: _possible_axes(trace[name], model.num_topics) for name in [*latents, *derived]},
+        circular=frozenset(name for name, site in others.items() if is_circular(site)),
+        observing=[n for n in phrase_sites if np.size(trace[n]["value"]) and not observed_sources[n][0]],
+        observing_time=frozenset(name for name in phrase_sites if trace[name]["value"] is corpus.time),
         learned=tuple(prior_sources),
+        learns_word_prior=bool(word_prior_sources),
     )
 
 
@@ -151,9 +183,9 @@ def _refuse_unfittable_sites(trace: Trace) -> None:
 def _refuse_unfittable_latents(latents: Trace) -> None:
     for name, site in latents.items():
         if plate_dim(site, PHRASE_PLATE) is not None:
-            raise ModelError(f"Site {name!r} is a latent for each phrase. Observe it, or integrate it out.")
+            raise Unsupported(f"Site {name!r} is a latent for each phrase. Observe it, or integrate it out.")
         if site["fn"].support.is_discrete:
-            raise ModelError(f"Site {name!r} is a discrete latent. Sum it out, with a mixture for example.")
+            raise Unsupported(f"Site {name!r} is a discrete latent. Sum it out, with a mixture for example.")
     sizes = {name: math.prod(unconstrained_shape(site)) for name, site in latents.items()}
     if sum(sizes.values()) > MOST_LATENTS:
         raise ModelError(
@@ -172,25 +204,25 @@ def _core_sites(trace: Trace, corpus: Corpus, num_topics: int) -> tuple[str, str
             f"the {num_topics} topics."
         )
     if words["value"] is not corpus.words or words["fn"].assignment is not assignment["value"]:
-        raise ModelError(
+        raise Unsupported(
             f"Site {words['name']!r} must observe corpus.words, given the unchanged {assignment['name']!r}."
         )
     held = words["fn"].topic_words
     topic_words = next((site for site in trace.values() if site["value"] is held and site["latent"]), None)
     if topic_words is None:
-        raise ModelError(
+        raise Unsupported(
             f"Site {words['name']!r} must be given the very value of a latent Dirichlet site as its "
             "topic_words. Put what you know of the words into that site's prior."
         )
     prior = base_distribution(topic_words)
     if not isinstance(prior, Dirichlet) or held.shape != (num_topics, corpus.num_words):
-        raise ModelError(
+        raise Unsupported(
             f"Cannot collapse {topic_words['name']!r}: it is a {type(prior).__name__} of shape {held.shape}, "
             f"and must be a Dirichlet of shape {(num_topics, corpus.num_words)}."
         )
     for site in (topic_words, assignment, words):
         if site["scale"] is not None:
-            raise ModelError(f"Site {site['name']!r} is scaled, which collapsing forbids. Scale the others.")
+            raise Unsupported(f"Site {site['name']!r} is scaled, which collapsing forbids. Scale the others.")
     return topic_words["name"], assignment["name"], words["name"]
 
 
@@ -205,8 +237,13 @@ def _only_site(trace: Trace, kind: type) -> Site:
     return found[0]
 
 
-def _topic_axis(site: Site, num_topics: int) -> int | None:
-    shape, dim = np.shape(site["value"]), plate_dim(site, "topic")
-    if site["type"] == "sample" and dim is not None:
-        return len(shape) - site["fn"].event_dim + dim
-    return shape.index(num_topics) if num_topics in shape else None
+def _possible_axes(site: Site, num_topics: int) -> list[int | None]:
+    """List the axes of length `num_topics`, and None for no axis. `find_symmetry` chooses among them."""
+    shape = np.shape(site["value"])
+    batch_rank = len(shape) - (site["fn"].event_dim if site["type"] == "sample" else 0)
+    plates = {batch_rank + frame.dim: frame.name for frame in site["cond_indep_stack"]}
+    axes = [axis for axis, length in enumerate(shape) if length == num_topics]
+    if named := [axis for axis in axes if plates.get(axis) == "topic" and site["type"] == "sample"]:
+        return [*named]
+    free = [axis for axis in axes if plates.get(axis, "topic") == "topic"]
+    return [*free, None, *(axis for axis in axes if axis not in free)]

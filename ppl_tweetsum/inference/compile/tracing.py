@@ -9,7 +9,7 @@ import numpyro
 from jax import Array
 from jaxtyping import Float
 from numpyro import handlers
-from numpyro.distributions import Distribution, ExpandedDistribution, Independent, biject_to
+from numpyro.distributions import Distribution, ExpandedDistribution, Independent, biject_to, constraints
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.models import DecayingTopics
@@ -67,6 +67,18 @@ def site_shape(site: Site) -> tuple[int, ...]:
 
 def unconstrained_shape(site: Site) -> tuple[int, ...]:
     return biject_to(site["fn"].support).inverse_shape(site_shape(site))
+
+
+def base_support(site: Site) -> constraints.Constraint:
+    """Return the support of one entry, or one event, of the site."""
+    support = site["fn"].support
+    while isinstance(support, constraints.independent):
+        support = support.base_constraint
+    return support
+
+
+def is_circular(site: Site) -> bool:
+    return base_support(site) is constraints.circular
 
 
 def base_distribution(site: Site) -> Distribution:

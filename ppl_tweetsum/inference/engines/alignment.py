@@ -1,57 +1,53 @@
 """Topics have no order of their own, so two draws or fits must be matched before they are compared."""
 
-from collections.abc import Mapping
-
 import numpy as np
-from numpy.typing import NDArray
+from jaxtyping import Float, Int
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
-from ppl_tweetsum.inference.compile.declared import Declared
+from ppl_tweetsum.inference.compile.symmetry import Order
 
 MATCHED_WORDS = 2000
-"""Topics are matched on this many of the commonest words."""
+"""Fits are matched on this many of the commonest words."""
+MATCHED_PHRASES = 20_000
+"""Draws are matched on up to this many phrases, evenly spaced."""
 
 
 def match_topics(
-    reference: np.ndarray, topic_words: np.ndarray, kinds: np.ndarray | None = None
-) -> NDArray[np.intp]:
-    """The order that makes `topic_words[order]` most like `reference`. Only topics of one kind may swap."""
+    reference: Float[np.ndarray, "topic word"],
+    topic_words: Float[np.ndarray, "topic word"],
+    kinds: Int[np.ndarray, " topic"] | None = None,
+) -> Order:
+    """Return the order that makes `topic_words[order]` most like `reference`."""
     # The Bhattacharyya coefficient of each pair of topics.
-    scores = np.sqrt(reference[:, :MATCHED_WORDS]) @ np.sqrt(topic_words[:, :MATCHED_WORDS]).T
+    return _best_order(
+        np.sqrt(reference[:, :MATCHED_WORDS]) @ np.sqrt(topic_words[:, :MATCHED_WORDS]).T, kinds
+    )
+
+
+def _best_order(scores: Float[np.ndarray, "topic topic"], kinds: Int[np.ndarray, " topic"] | None) -> Order:
     if kinds is not None:
         scores[kinds[:, None] != kinds] = -np.inf
     return linear_sum_assignment(scores, maximize=True)[1]
 
 
-def topic_kinds(word_prior: np.ndarray) -> NDArray[np.intp]:
-    """A number for each topic, the same for those that have the same prior."""
-    numbers: dict[bytes, int] = {}
-    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in word_prior])
-
-
-def reorder(
-    sites: Mapping[str, np.ndarray], topic_axes: Mapping[str, int | None], order: np.ndarray
-) -> dict[str, np.ndarray]:
-    """One draw of the sites, with its topics in the given order."""
-    return {
-        name: value if (axis := topic_axes[name]) is None else np.take(value, order, axis)
-        for name, value in sites.items()
-    }
-
-
 class Aligner:
-    """Numbers each draw's topics like those of the draws before it."""
+    """Numbers each draw's topics like those of the draws before it, by the phrases that they hold.
 
-    def __init__(self, declared: Declared) -> None:
-        self._name = declared.structure.topic_words
-        self._axes = {**declared.structure.topic_axes, self._name: 0}
-        self._kinds = topic_kinds(declared.word_prior)
-        self.total_topic_words = np.zeros(declared.word_prior.shape)
+    Phrases tell topics apart whichever site sorted them, as words may not. Only topics of one kind swap.
+    """
 
-    def add(self, sites: Mapping[str, np.ndarray]) -> tuple[NDArray[np.intp], dict[str, np.ndarray]]:
-        """The order of a draw's topics, and its sites, the topics' words among them, in that order."""
-        reference = self.total_topic_words if self.total_topic_words[0, 0] else sites[self._name]
-        order = match_topics(reference, sites[self._name], self._kinds)
-        aligned = reorder(sites, self._axes, order)
-        self.total_topic_words += aligned[self._name]
-        return order, aligned
+    def __init__(self, num_phrases: int, kinds: Int[np.ndarray, " topic"]) -> None:
+        self._kinds, self._order = kinds, np.arange(len(kinds))
+        self.tallies = np.zeros((num_phrases, len(kinds)), np.float32)
+
+    def add(self, assignment: Int[np.ndarray, " phrase"]) -> Order:
+        """Tally a draw, and return the order of its topics."""
+        spaced = slice(None, None, -(-len(assignment) // MATCHED_PHRASES))
+        topics, reference = assignment[spaced], self.tallies[spaced]
+        cells = np.ones(len(topics), np.float32), topics, np.arange(len(topics) + 1)
+        overlap = (sparse.csc_array(cells, shape=reference.shape[::-1]) @ reference).T.astype(float)
+        overlap[np.arange(len(overlap)), self._order] += 0.5  # Empty topics keep their numbers.
+        self._order = _best_order(overlap, self._kinds)
+        self.tallies[np.arange(len(assignment)), np.argsort(self._order)[assignment]] += 1
+        return self._order

@@ -8,6 +8,7 @@ from scipy.special import gammaln
 
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.inference.compile.declared import Declared
+from ppl_tweetsum.models.decay import AnyArray
 
 
 class Estimate(NamedTuple):
@@ -30,12 +31,13 @@ class Inference(Protocol):
 
 
 def words_log_density(
-    word_prior: Float[np.ndarray, "topic word"], counts: Shaped[np.ndarray, "topic word"]
+    counts: Shaped[AnyArray, "topic word"], word_prior: Float[np.ndarray, "topic word"]
 ) -> float:
     """Return log P(words | assignment), with the topics' words integrated out.
 
     In float64 on the host: float32 loses the differences between log-gammas.
     """
+    counts = np.asarray(counts)
     used = counts > 0
     prior, total = word_prior[used], word_prior.sum(1)
     by_word = gammaln(prior + counts[used]) - gammaln(prior)

@@ -6,18 +6,31 @@ from typing import Any
 
 import jax
 import numpy as np
+from jaxtyping import Float, Int
 
 from ppl_tweetsum import runtime
 from ppl_tweetsum.feedback import progress
-from ppl_tweetsum.inference.compile.declared import Declared
+from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
+from ppl_tweetsum.inference.compile.symmetry import reorder
 from ppl_tweetsum.inference.engines.alignment import Aligner
+from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
 from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, words_log_density
-from ppl_tweetsum.inference.engines.start import Start, first_assignment
+from ppl_tweetsum.inference.engines.mixing import MOST_R_HAT, is_stuck, mixing_table
+from ppl_tweetsum.inference.engines.start import Start
 from ppl_tweetsum.inference.kernels import chain
 from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
 
 WORDS_PER_DEVICE = 100_000
 """Below this, devices would spend longer waiting for each other than sweeping."""
+TRIAL_STEPS = 2
+"""Each candidate start gets this many steps. The winner's count as warm-up."""
+SHORT_DRAWS = 40
+"""Enough draws for topics and summaries, though seldom for intervals."""
+ROUNDS = (100, 200, 400)
+"""The draws of each round of a chain that runs until it has settled."""
+PHRASE_DRAWS = 4_000_000
+"""No round has more draws × phrases than this, unless it is a short one."""
+ENOUGH_ESS = 40
 
 
 @dataclass(frozen=True)
@@ -26,14 +39,16 @@ class CollapsedGibbs:
 
     Args:
         num_warmup: steps to discard. A step is `sweeps_per_draw` sweeps and one continuous update.
-        num_draws: steps to keep, in each of `num_chains` chains.
+        num_draws: steps to keep, in each of `num_chains` chains. By default the chains run in rounds of
+            100, 200 and 400 draws, each after a warm-up, until a round's continuous sites have settled.
+            That round is kept. Above 10,000 phrases the rounds are fewer and shorter.
         exact: sample the declared posterior exactly, one phrase at a time. The default sweep is
             vectorised, far faster and approximate.
-        start: "kmeans" or "random".
+        start: "kmeans" for the best of several clusterings, or "random".
     """
 
     num_warmup: int = 20
-    num_draws: int = 40
+    num_draws: int | None = None
     sweeps_per_draw: int = 10
     num_chains: int = 1
     exact: bool = False
@@ -41,26 +56,55 @@ class CollapsedGibbs:
 
     def __post_init__(self) -> None:
         check_at_least(0, num_warmup=self.num_warmup)
-        check_at_least(
-            1, num_draws=self.num_draws, sweeps_per_draw=self.sweeps_per_draw, num_chains=self.num_chains
-        )
+        check_at_least(1, sweeps_per_draw=self.sweeps_per_draw, num_chains=self.num_chains)
+        if self.num_draws is not None:
+            check_at_least(1, num_draws=self.num_draws)
 
-    def run(self, declared: Declared, seed: int, start: np.ndarray | None = None) -> Estimate:
+    def run(self, declared: Declared, seed: int, start: Assignment | None = None) -> Estimate:
         layout = self.lay_out(declared, sharing_devices(declared))
-        placed, average = layout.placed(), _Average(declared)
-        with progress("Sampling", self.num_chains * (self.num_warmup + self.num_draws)) as advance:
-            for generator in np.random.default_rng(seed).spawn(self.num_chains):
-                assignment = first_assignment(declared, self.start, generator) if start is None else start
-                state = chain.placed_state(declared.program, layout, assignment, generator)
-                for number in range(-self.num_warmup, self.num_draws):
-                    state, draw = chain.compiled_step(
-                        declared.program, placed, state, self.num_warmup, **self.step_options
-                    )
-                    jax.block_until_ready(state)
-                    if number >= 0:
-                        average.add(layout.to_phrases(layout.fetch(state.assignment)), jax.device_get(draw))
-                    advance(1)
-        return average.estimate(self.num_chains)
+        placed, rounds = layout.placed(), self._rounds(declared)
+        total = self.num_chains * (self.num_warmup + rounds[0]) if len(rounds) == 1 else None
+        with progress("Sampling", total) as advance:
+            generators = np.random.default_rng(seed).spawn(self.num_chains)
+            states = [
+                self.first_state(declared, layout, generator, start, placed) for generator in generators
+            ]
+            done = 0
+            for num_draws in rounds:
+                average, warm = _Average(declared), done + self.num_warmup
+                done = warm + num_draws
+                for number, state in enumerate(states):
+                    for iteration in range(int(state.iteration), done):
+                        state, draw = self._step(declared, placed, state, warm)
+                        if iteration >= warm:
+                            average.add(layout.to_phrases(layout.fetch(state.assignment)), draw)
+                        advance(1)
+                    states[number] = state
+                estimate = average.estimate(self.num_chains)
+                if num_draws == rounds[-1] or _has_settled(declared, estimate):
+                    break
+        return estimate
+
+    def first_state(
+        self,
+        declared: Declared,
+        layout: Layout,
+        generator: np.random.Generator,
+        start: Assignment | None = None,
+        placed: Layout | None = None,
+    ) -> chain.State:
+        """Return the state of the best start after its trial, which is no longer than the warm-up."""
+        placed = placed or layout.placed()
+
+        def attempt(assignment: Assignment) -> Trial[chain.State]:
+            first = state = chain.placed_state(declared, layout, assignment, generator)
+            for _ in range(TRIAL_STEPS if self.num_warmup >= TRIAL_STEPS else 1):
+                state, draw = self._step(declared, placed, state, TRIAL_STEPS)
+            return Trial(
+                _log_joint(declared, draw), state.gaussian.position, state if self.num_warmup else first
+            )
+
+        return best_start(declared, self.start if start is None else start, generator, attempt)
 
     def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
@@ -70,43 +114,70 @@ class CollapsedGibbs:
     def step_options(self) -> dict[str, Any]:
         return {"num_sweeps": self.sweeps_per_draw, "exact": self.exact}
 
+    def _step(
+        self, declared: Declared, placed: Layout, state: chain.State, num_warmup: int
+    ) -> tuple[chain.State, chain.Draw]:
+        step = chain.compiled_step(declared.program, placed, state, num_warmup, **self.step_options)
+        return jax.block_until_ready(step)
+
+    def _rounds(self, declared: Declared) -> list[int]:
+        if self.num_draws is not None:
+            return [self.num_draws]
+        most = max(PHRASE_DRAWS // declared.corpus.num_phrases, SHORT_DRAWS)
+        return [draws for draws in ROUNDS if draws <= most] or [most]
+
 
 def sharing_devices(declared: Declared) -> Sequence[jax.Device]:
-    """The devices of all processes, or as many of this process's as the corpus keeps busy."""
+    """Return the devices of all processes, or as many of this process's as the corpus keeps busy."""
     devices = runtime.devices()
     if jax.process_count() > 1:
         return jax.devices(devices[0].platform)
     return devices[: max(int(declared.corpus.length.sum()) // WORDS_PER_DEVICE, 1)]
 
 
+def _has_settled(declared: Declared, estimate: Estimate) -> bool:
+    table = mixing_table(estimate.chains, {})
+    is_mixed = ((table["r_hat"] <= MOST_R_HAT) & (table["ess"] >= ENOUGH_ESS)).all()
+    is_broken = not np.isfinite(estimate.log_joint).all()
+    return is_broken or (is_mixed and not is_stuck(declared, estimate))
+
+
+def _words(declared: Declared, draw: chain.Draw) -> tuple[np.ndarray, Float[np.ndarray, "topic word"]]:
+    """Return a draw's counts, and their prior."""
+    counts = np.ascontiguousarray(np.asarray(draw.counts)[: declared.corpus.num_words].T)
+    return counts, declared.word_prior if draw.word_prior is None else np.asarray(draw.word_prior, float)
+
+
+def _log_joint(declared: Declared, draw: chain.Draw) -> float:
+    return float(draw.log_density) + words_log_density(*_words(declared, draw))
+
+
 class _Average:
     """Running sums of aligned draws. No assignment is kept."""
 
     def __init__(self, declared: Declared) -> None:
-        self.declared, self.aligner = declared, Aligner(declared)
-        self.tallies = np.zeros((declared.corpus.num_phrases, declared.program.num_topics), np.float32)
+        self.declared, self.aligner = declared, Aligner(declared.corpus.num_phrases, declared.kinds)
+        self.topic_words = np.zeros(declared.word_prior.shape)
         self.sites: list[dict[str, np.ndarray]] = []
         self.log_joint: list[float] = []
+        self.has_swapped = False
 
-    def add(self, assignment: np.ndarray, draw: chain.Draw) -> None:
-        declared, name = self.declared, self.declared.structure.topic_words
-        counts = np.ascontiguousarray(draw.counts[: declared.corpus.num_words].T)
-        order, sites = self.aligner.add(
-            {**jax.device_get(draw.sites), name: declared.mean_topic_words(counts)}
-        )
-        del sites[name]
-        self.sites.append(sites)
-        self.tallies[np.arange(len(assignment)), np.argsort(order)[assignment]] += 1
-        self.log_joint.append(float(draw.log_density) + words_log_density(declared.word_prior, counts))
+    def add(self, assignment: Int[np.ndarray, " phrase"], draw: chain.Draw) -> None:
+        order, (counts, prior) = self.aligner.add(assignment), _words(self.declared, draw)
+        self.has_swapped |= bool((np.diff(order) != 1).any())
+        self.topic_words[np.argsort(order)] += mean_topic_words(counts, prior)
+        self.sites.append(reorder(jax.device_get(draw.sites), self.declared.topic_axes, order))
+        self.log_joint.append(float(draw.log_density) + words_log_density(counts, prior))
 
     def estimate(self, num_chains: int) -> Estimate:
-        def by_chain(*draws: Any) -> np.ndarray:
-            return np.reshape(draws, (num_chains, len(draws) // num_chains, *np.shape(draws[0])))
-
+        count, sites = len(self.sites), jax.tree.map(lambda *draws: np.stack(draws), *self.sites)
+        sites = self.declared.derive(sites) if self.has_swapped else sites
         return Estimate(
-            phrase_topics=self.tallies / len(self.sites),
-            topic_words=self.aligner.total_topic_words / len(self.sites),
-            chains=jax.tree.map(by_chain, *self.sites),
-            log_joint=by_chain(*self.log_joint),
+            phrase_topics=self.aligner.tallies / count,
+            topic_words=self.topic_words / count,
+            chains={
+                name: x.reshape(num_chains, count // num_chains, *x.shape[1:]) for name, x in sites.items()
+            },
+            log_joint=np.reshape(self.log_joint, (num_chains, -1)),
             converged=None,
         )

@@ -1,87 +1,161 @@
 """The Gibbs chain as a kernel for `numpyro.infer.MCMC`."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
+from uuid import UUID, uuid4
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jaxtyping import UInt
 from numpyro.infer.mcmc import MCMCKernel
 from numpyro.util import is_prng_key
 
 from ppl_tweetsum import runtime
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.errors import InputError
+from ppl_tweetsum.inference.compile.declared import Declared, declare, mean_topic_words
+from ppl_tweetsum.inference.compile.symmetry import reorder
+from ppl_tweetsum.inference.compile.tracing import BoundModel, Values
 from ppl_tweetsum.inference.engines.alignment import Aligner
 from ppl_tweetsum.inference.engines.gibbs import CollapsedGibbs
-from ppl_tweetsum.inference.engines.start import first_assignment
 from ppl_tweetsum.inference.kernels import chain
+from ppl_tweetsum.inference.kernels.layout import Layout
+
+# With `jit_model_args`, MCMC passes the model's arguments through compiled code.
+jax.tree_util.register_static(Corpus)
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Problem:
+    """A model with its arguments. As part of the state, it makes MCMC compile again when they change."""
+
+    model: BoundModel = field(compare=False)
+    corpus: Corpus = field(compare=False)
+    settings: CollapsedGibbs = field(compare=False)
+    num_warmup: int = field(compare=False)
+    identity: UUID = field(default_factory=uuid4)
+
+    @cached_property
+    def declared(self) -> Declared:
+        # Parallel chains ask for this while being traced, and checking the model needs real numbers.
+        with jax.core.eval_context():
+            return declare(self.model.function, self.corpus, self.model.num_topics, **self.model.options)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.settings.lay_out(self.declared, runtime.devices()[:1])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("declared", "layout")}
 
 
 class KernelState(NamedTuple):
-    z: dict[str, Any]
+    z: Values
+    rng_key: Array
     chain: chain.State
+    problem: _Problem
 
 
 class GibbsKernel(MCMCKernel):
     """`CollapsedGibbs` for `MCMC`, which then decides the warm-up, the draws and the chains.
 
-    A draw holds the continuous sites, and the topics' mean word probabilities given that draw's
-    assignment. The assignment itself is not kept. Pass the draws through `align` before averaging them.
+    A draw holds the continuous sites, the assignment, and the topics' mean word probabilities given that
+    assignment. Pass the draws through `align` before averaging them. `init_params` has every continuous
+    latent site, unconstrained, as for NumPyro's own kernels.
     """
 
     def __init__(self, model: Callable[..., Any], settings: CollapsedGibbs | None = None) -> None:
-        self._model = model
+        self.model = model
         self._settings = settings or CollapsedGibbs()
+        self._arguments: tuple[Any, ...] = ()
 
     @property
     def sample_field(self) -> str:
         return "z"
 
     def init(
-        self, rng_key: Array, num_warmup: int, init_params: Any, model_args: Any, model_kwargs: Any
+        self, rng_key: Array, num_warmup: int, init_params: Values | None, model_args: Any, model_kwargs: Any
     ) -> KernelState:
-        # Parallel chains call this while being traced, and checking the model needs real numbers.
-        with jax.core.eval_context():
-            self._prepare(*model_args, **model_kwargs)
-        self._num_warmup = num_warmup
-        self._sample_fn = self._step if is_prng_key(rng_key) else jax.vmap(self._step)
-        return (self._start if is_prng_key(rng_key) else jax.vmap(self._start))(rng_key)
+        # Sequential chains each call this, and their states must have one structure.
+        arguments = num_warmup, *model_args, *model_kwargs, *model_kwargs.values()
+        if list(map(id, arguments)) != list(map(id, self._arguments)):
+            self._arguments, self._problem = arguments, self._pose(num_warmup, *model_args, **model_kwargs)
+        seeds = jax.random.key_data(rng_key)
+        if is_prng_key(rng_key):
+            return _first_state(self._problem, self._start(seeds), rng_key, init_params)
+        starts = jax.tree.map(lambda *parts: jnp.stack(parts), *map(self._start, seeds))
+        return jax.vmap(_first_state)(self._problem, starts, rng_key, init_params)
 
     def sample(self, state: KernelState, model_args: Any, model_kwargs: Any) -> KernelState:
-        return self._sample_fn(state)
+        return (_step if is_prng_key(state.rng_key) else jax.vmap(_step))(state)
 
     def align(self, samples: Mapping[str, Any]) -> dict[str, np.ndarray]:
-        """`MCMC.get_samples()`, grouped by chain or not, with one numbering of the topics in all draws."""
-        name = self._declared.structure.topic_words
-        aligned = {site: np.array(draws) for site, draws in samples.items()}
-        aligner = Aligner(self._declared)
-        for draw in np.ndindex(aligned[name].shape[:-2]):
-            for site, value in aligner.add({site: draws[draw] for site, draws in aligned.items()})[1].items():
-                aligned[site][draw] = value
-        return aligned
+        """Give the draws of `MCMC.get_samples()`, grouped by chain or not, one numbering of the topics."""
+        declared = self._problem.declared
+        topic_words, assignment = declared.collapsed_sites
+        *batch, num_phrases = np.shape(samples[assignment])
+        draws = {name: np.array(x).reshape(-1, *np.shape(x)[len(batch) :]) for name, x in samples.items()}
+        aligner, axes = Aligner(num_phrases, declared.kinds), {**declared.topic_axes, topic_words: 0}
+        for number, topics in enumerate(draws[assignment]):
+            order = aligner.add(topics)
+            topics[:] = np.argsort(order)[topics]
+            for name, value in reorder({name: draws[name][number] for name in axes}, axes, order).items():
+                draws[name][number] = value
+        return {name: x.reshape(*batch, *x.shape[1:]) for name, x in declared.derive(draws).items()}
 
-    def _prepare(self, corpus: Corpus, num_topics: int, **options: Any) -> None:
-        self._declared = declare(self._model, corpus, num_topics, **options)
-        self._layout = self._settings.lay_out(self._declared, runtime.devices()[:1])
+    def _pose(self, num_warmup: int, /, corpus: Corpus, num_topics: int, **options: Any) -> _Problem:
+        return _Problem(BoundModel(self.model, num_topics, options), corpus, self._settings, num_warmup)
 
-    def _start(self, rng_key: Array) -> KernelState:
-        declared, layout = self._declared, self._layout
+    def _start(self, seed: UInt[Array, " 2"]) -> chain.State:
+        problem = self._problem
 
-        def first_slots(seed: np.ndarray) -> np.ndarray:
-            generator = np.random.default_rng(np.asarray(seed))
-            return layout.to_slots(first_assignment(declared, self._settings.start, generator))
+        def best(seed: Any) -> chain.State:
+            with jax.core.eval_context():
+                return self._settings.first_state(
+                    problem.declared, problem.layout, np.random.default_rng(seed)
+                )
 
-        seed = jax.random.bits(rng_key, (2,))
-        slots = jax.pure_callback(first_slots, layout.lanes.rows, seed, vmap_method="sequential")
-        state = KernelState({}, chain.initial_state(declared.program, slots, seed))
-        return state._replace(z=jax.tree.map(jnp.zeros_like, jax.eval_shape(self._step, state).z))
+        if not isinstance(seed, jax.core.Tracer):
+            return best(np.asarray(seed))
+        # A parallel chain's key is not known yet. It picks one of several starts that were found beforehand.
+        starts = [best(number) for number in range(2 * jax.local_device_count())]
+        return jax.tree.map(lambda *parts: jnp.stack(parts)[seed[1] % len(starts)], *starts)
 
-    def _step(self, state: KernelState) -> KernelState:
-        declared, layout = self._declared, jax.tree.map(jnp.asarray, self._layout)
-        new, draw = chain.step(
-            declared.program, layout, state.chain, self._num_warmup, **self._settings.step_options
+
+def _first_state(problem: _Problem, start: chain.State, rng_key: Array, given: Values | None) -> KernelState:
+    if given is not None:
+        shapes = problem.declared.structure.unconstrained
+        if any(name not in given or jnp.shape(given[name]) != shape for name, shape in shapes.items()):
+            raise InputError(f"init_params needs an unconstrained value for each of these shapes: {shapes}.")
+        position = jnp.concatenate([jnp.zeros(0), *(jnp.ravel(given[name]) for name in shapes)])
+        gaussian = start.gaussian._replace(position=position)
+        # The assignment is drawn afresh, given those values. Otherwise it would pull them back at once.
+        topics = jax.random.randint(rng_key, start.assignment.shape, 0, problem.model.num_topics, jnp.int32)
+        start = start._replace(
+            assignment=topics, gaussian=gaussian, iteration=jnp.maximum(start.iteration, 1)
         )
-        topic_words = declared.mean_topic_words(draw.counts[: declared.corpus.num_words].T)
-        return KernelState({**draw.sites, declared.structure.topic_words: topic_words}, new)
+        start = start._replace(assignment=_advance(problem, start, 0)[0].assignment)
+    state = KernelState({}, rng_key, start._replace(iteration=jnp.minimum(start.iteration, 1)), problem)
+    return state._replace(z=jax.tree.map(jnp.zeros_like, jax.eval_shape(_step, state).z))
+
+
+def _advance(problem: _Problem, state: chain.State, num_warmup: int) -> tuple[chain.State, chain.Draw]:
+    program, options = problem.declared.program, problem.settings.step_options
+    return chain.step(program, problem.layout.placed(), state, num_warmup, **options)
+
+
+def _step(state: KernelState) -> KernelState:
+    problem, declared, layout = state.problem, state.problem.declared, state.problem.layout
+    rng_key, step_key = jax.random.split(state.rng_key)
+    old = state.chain._replace(rng_key=jax.random.bits(step_key, (2,), jnp.uint32))
+    new, draw = _advance(problem, old, problem.num_warmup + 1)
+    prior = jnp.asarray(declared.word_prior) if draw.word_prior is None else draw.word_prior
+    topic_words = mean_topic_words(draw.counts[: declared.corpus.num_words].T, prior)
+    collapsed = topic_words, new.assignment.T[layout.lanes.live.T]
+    sites = {**draw.sites, **dict(zip(declared.collapsed_sites, collapsed, strict=True))}
+    return KernelState(sites, rng_key, new, problem)

@@ -1,59 +1,70 @@
-"""Variational inference: collapsed (CVB0) updates of the topics, alternating with SVI for the rest.
+"""Variational inference: collapsed (CVB0) updates of the topics, alternating with a Gaussian for the rest.
 
-The objective plugs expected counts into the collapsed joint. It is a surrogate, not a lower bound.
+The objective approximates the evidence lower bound: it counts the words of one draw of the topics, and plugs
+the probabilities into the topic prior.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-import numpyro
-import numpyro.distributions as dist
 import optax
 from jax import Array, lax
-from jaxtyping import Float
-from numpyro.infer import SVI, Trace_ELBO
-from numpyro.infer.autoguide import AutoNormal
-from scipy.special import entr
+from jaxtyping import Float, Int, UInt
 
 from ppl_tweetsum import runtime
 from ppl_tweetsum.errors import in_callers_terms
 from ppl_tweetsum.feedback import note, progress
-from ppl_tweetsum.inference.compile.declared import Declared
-from ppl_tweetsum.inference.compile.program import Program
+from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
+from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.compile.staging import reproducible_jit
+from ppl_tweetsum.inference.compile.tracing import Values
+from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
 from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, words_log_density
-from ppl_tweetsum.inference.engines.start import Start, first_assignment
+from ppl_tweetsum.inference.engines.start import Start
 from ppl_tweetsum.inference.kernels import chain
-from ppl_tweetsum.inference.kernels.continuous import settle
+from ppl_tweetsum.inference.kernels.density import Density, Position
+from ppl_tweetsum.inference.kernels.gaussian import FIRST_STEPS, Gaussian, Whitened, settle
 from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
 from ppl_tweetsum.inference.kernels.topic_terms import assignment_log_density, later_in_post, topic_weights
-from ppl_tweetsum.inference.kernels.word_terms import expected_counts, expected_word_terms
+from ppl_tweetsum.inference.kernels.word_terms import (
+    Responsibilities,
+    count_words,
+    expected_counts,
+    expected_word_terms,
+)
+from ppl_tweetsum.models.decay import AnyArray
+from ppl_tweetsum.models.distributions import draw_category
 
 STEPS_PER_CHECK = 20
+STEPS_PER_SCALE = 5
+"""The guide's scale is measured again after this many steps."""
 NUM_DRAWS = 200
 # Undamped parallel updates swap between two states for ever.
 STEP_SHARE = 0.5
 # At first the words count for half, so that posts can leave the clusters in which they began.
 ANNEALING_STEPS = 40
+FAR = 0.5
+"""Latents that are further from their optimum, in standard deviations, take Newton steps."""
+NEAR_ENOUGH = 0.25
+"""How far a converged guide may be from its optimum, in standard deviations."""
 _ADAM = optax.adam(0.05)
 
 
 @dataclass(frozen=True)
 class Variational:
-    """Deterministic topic probabilities for each phrase, and a Normal guide for the continuous sites.
+    """Deterministic topic probabilities for each phrase, and a Gaussian guide for the continuous sites.
 
     Args:
-        optimizer: any optax optimizer, by default Adam(0.05). It sees the loss per phrase. Its steps are
-            scaled down as the run goes on, so that the guide comes to rest.
+        optimizer: any optax optimizer of a gradient, by default Adam(0.05). It moves the guide's mean, in
+            units of the guide's standard deviations, so one learning rate suits data of any scale.
         tolerance: stop when, in 20 steps, a phrase's probabilities have moved by less than this on
-            average (in total variation), and the guide by less than its own standard deviation.
+            average (in total variation), and the gradient puts the guide's mean at its optimum.
         max_steps: otherwise stop here, with a note.
-        start: "kmeans" or "random".
+        start: "kmeans" for the best of several clusterings, or "random".
     """
 
     optimizer: optax.GradientTransformation = field(default=_ADAM, repr=False)
@@ -64,137 +75,186 @@ class Variational:
     def __post_init__(self) -> None:
         check_at_least(1, max_steps=self.max_steps)
 
-    def run(self, declared: Declared, seed: int, start: np.ndarray | None = None) -> Estimate:
+    def run(self, declared: Declared, seed: int, start: Assignment | None = None) -> Estimate:
         program, generator = declared.program, np.random.default_rng(seed)
         layout = lay_out(declared, runtime.devices()[:1])
         placed = layout.placed()
-        assignment = first_assignment(declared, self.start, generator) if start is None else start
-        first = chain.placed_state(program, layout, assignment, generator)
-        state = _initial_state(program, self.optimizer, placed, first)
-        objective, converged = [], False
-        with progress("Fitting", None) as advance:
-            for done in range(0, self.max_steps, STEPS_PER_CHECK):
-                steps = min(STEPS_PER_CHECK, self.max_steps - done)
-                state, report = _advance(program, self.optimizer, placed, state, steps)
-                report = jax.device_get(report)
-                counts = report.counts[: declared.corpus.num_words].T.astype(np.float64)
-                phrase_topics = layout.to_phrases(np.asarray(state.responsibilities))
-                words = words_log_density(declared.word_prior, counts)
-                objective.append(words + entr(phrase_topics).sum(dtype=float) + float(report.elbo))
-                settled = done >= ANNEALING_STEPS and steps == STEPS_PER_CHECK
-                converged = bool(settled and report.topics_moved < self.tolerance and report.guide_moved < 1)
-                advance(steps)
-                if converged or not np.isfinite(objective[-1]):
-                    break
-        if not converged:
+
+        def advance(state: _State) -> _Check:
+            steps = min(STEPS_PER_CHECK, self.max_steps - int(state.step))
+            state, report = _compiled_advance(program, self.optimizer, placed, state, steps)
+            report = jax.device_get(report)
+            counts, drawn = (x[: declared.corpus.num_words].T for x in (report.counts, report.drawn_counts))
+            prior = declared.word_prior if report.word_prior is None else np.asarray(report.word_prior, float)
+            show(steps)
+            return _Check(
+                state, report, words_log_density(drawn, prior) + float(report.objective), counts, prior
+            )
+
+        def attempt(assignment: Assignment) -> Trial[_Check]:
+            first = chain.placed_state(declared, layout, assignment, generator)
+            check = advance(_first_state(program, self.optimizer, placed, first))
+            return Trial(check.objective, check.state.gaussian.position, check)
+
+        with progress("Fitting", None) as show:
+            check = best_start(declared, self.start if start is None else start, generator, attempt)
+            objective = [check.objective]
+            while (
+                not self._has_converged(check) and check.step < self.max_steps and np.isfinite(objective[-1])
+            ):
+                check = advance(check.state)
+                objective.append(check.objective)
+        if not (converged := self._has_converged(check)):
             note(
-                f"Variational inference has not converged after {done + steps:,} steps, so treat the fit "
+                f"Variational inference has not converged after {check.step:,} steps, so treat the fit "
                 "with care. "
                 + in_callers_terms(
                     python="Raise max_steps, change the optimizer, or use CollapsedGibbs.",
                     command="Try --inference gibbs.",
                 )
             )
-        chains = {name: draws[None] for name, draws in report.sites.items()}
+        sites = jax.device_get(_draws(program, check.state.gaussian, check.state.rng_key))
         return Estimate(
-            phrase_topics, declared.mean_topic_words(counts), chains, np.array([objective]), converged
+            phrase_topics=layout.to_phrases(np.asarray(check.state.responsibilities)),
+            topic_words=mean_topic_words(check.counts, check.word_prior),
+            chains={name: draws[None] for name, draws in sites.items()},
+            log_joint=np.array([objective]),
+            converged=converged,
         )
+
+    def _has_converged(self, check: "_Check") -> bool:
+        is_full = check.step > ANNEALING_STEPS and check.step % STEPS_PER_CHECK == 0
+        report = check.report
+        return bool(is_full and report.topics_moved < self.tolerance and report.guide_error < NEAR_ENOUGH)
 
 
 class _State(NamedTuple):
-    responsibilities: Array
-    """[step, lane, topic]"""
-    svi: Any
+    responsibilities: Responsibilities
+    gaussian: Gaussian
+    smoothing: Position
+    """What averaging over the guide adds to the gradient at its centre."""
+    gradient: Whitened
+    trust: Float[Array, " block"]
+    """The share of its steps that a block takes. It falls while the block overshoots."""
+    optimizer: optax.OptState
+    rng_key: UInt[Array, " 2"]
+    step: Int[Array, ""]
 
 
 class _Report(NamedTuple):
-    counts: Float[Array, "word topic"]
-    elbo: Float[Array, ""]
+    counts: Float[Array, "padded_word topic"]
+    drawn_counts: Int[Array, "padded_word topic"]
+    """Those of one draw of the assignment."""
+    word_prior: Float[Array, "topic word"] | None
+    objective: Float[Array, ""]
+    """Less the words' part."""
     topics_moved: Float[Array, ""]
-    guide_moved: Float[Array, ""]
-    """The furthest that a latent moved, in standard deviations of the guide."""
-    sites: dict[str, Array]
+    guide_error: Float[Array, ""]
+    """The largest mean gradient of a latent since the last check, in the guide's standard deviations."""
 
 
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    return reproducible_jit(function, "program", "optimizer")
+class _Check(NamedTuple):
+    state: _State
+    report: _Report
+    objective: float
+    counts: Float[AnyArray, "topic word"]
+    word_prior: Float[np.ndarray, "topic word"]
+
+    @property
+    def step(self) -> int:
+        return int(self.state.step)
 
 
-def _svi(program: Program, optimizer: Any, layout: Layout, rng_key: Array) -> SVI:
-    """SVI on the position of the continuous latents. Its argument is the topics' probabilities."""
-    lanes = layout.lanes
-
-    def position_site(_chosen: Any = None) -> Array:
-        # One spare coordinate, since a guide cannot be empty.
-        anywhere = dist.Normal(jnp.zeros(program.num_latents + 1)).mask(False).to_event(1)
-        return numpyro.sample("position", anywhere)
-
-    def model(chosen: Array) -> None:
-        position = position_site()
-        latents = program.latents_at(position[:-1])
-        sites = jax.vmap(program.every_topic(latents.values))(lanes.phrases, lanes.rows)
-        topics = assignment_log_density(layout, topic_weights(layout, latents.topic_prior, chosen), chosen)
-        expected = jnp.where(chosen > 0, chosen * sites, 0).sum() + topics.sum()
-        numpyro.factor("joint", latents.log_prior + expected - position[-1] ** 2 / 2)
-
-    guide = AutoNormal(position_site)
-    numpyro.handlers.seed(guide, rng_key)(None)
-    per_phrase = optax.scale(1 / lanes.live.sum())
-    slowing = optax.scale_by_schedule(lambda step: 1 / (1 + step / STEPS_PER_CHECK) ** 2)
-    return SVI(model, guide, optax.chain(per_phrase, optimizer, slowing), Trace_ELBO())
-
-
-@_compiled
-def _initial_state(program: Program, optimizer: Any, layout: Layout, first: chain.State) -> _State:
-    """The guide starts as the Laplace approximation given the first assignment."""
-    slots, start, rng_key, _ = first
-    mode = settle(program, layout, rng_key, slots, start, chain.FIRST_NEWTON_STEPS)
-    params = {
-        "position_auto_loc": jnp.append(mode.position, 0.0),
-        "position_auto_scale": jnp.append(jnp.linalg.norm(mode.scale, axis=1), 1.0),
-    }
-    responsibilities = jax.nn.one_hot(slots, program.num_topics) * layout.lanes.live[..., None]
-    svi = _svi(program, optimizer, layout, rng_key)
-    return _State(responsibilities, svi.init(rng_key, responsibilities.swapaxes(1, 2), init_params=params))
-
-
-@_compiled
-def _advance(
-    program: Program, optimizer: Any, layout: Layout, state: _State, steps: int
-) -> tuple[_State, _Report]:
-    svi = _svi(program, optimizer, layout, state.svi.rng_key)
-    svi.init(state.svi.rng_key, state.responsibilities.swapaxes(1, 2))
-
-    def guide(state: _State) -> tuple[Array, Array]:
-        params = svi.get_params(state.svi)
-        return params["position_auto_loc"][:-1], params["position_auto_scale"][:-1]
-
-    def update(_: Array, carry: tuple[_State, Array]) -> tuple[_State, Array]:
-        state, total_loss = carry
-        power = jnp.minimum(0.5 + 0.5 * state.svi.optim_state[0] / ANNEALING_STEPS, 1)
-        responsibilities = _update_topics(program, layout, guide(state)[0], state.responsibilities, power)
-        svi_state, loss = svi.update(state.svi, responsibilities.swapaxes(1, 2))
-        return _State(responsibilities, svi_state), total_loss + loss
-
-    new, total_loss = lax.fori_loop(0, steps, update, (state, jnp.zeros(())))
-    centre, deviation = guide(new)
-    positions = dist.Normal(centre, deviation).sample(new.svi.rng_key, (NUM_DRAWS,))
-    return new, _Report(
-        counts=expected_counts(layout, new.responsibilities)[layout.lexicon.numbers],
-        elbo=-total_loss / steps,
-        topics_moved=jnp.abs(new.responsibilities - state.responsibilities).sum()
-        / 2
-        / layout.lanes.live.sum(),
-        guide_moved=jnp.max(jnp.abs(centre - guide(state)[0]) / deviation, initial=0),
-        sites=jax.vmap(lambda position: program.latents_at(position).reported)(positions),
+@partial(jax.jit, static_argnums=(0, 1))
+def _first_state(
+    program: Program, optimizer: optax.GradientTransformation, layout: Layout, first: chain.State
+) -> _State:
+    responsibilities = jax.nn.one_hot(first.assignment, program.num_topics) * layout.lanes.live[..., None]
+    still = jnp.zeros(first.gaussian.members.shape)
+    smoothing = jnp.zeros_like(first.gaussian.position)
+    return _State(
+        responsibilities,
+        first.gaussian,
+        smoothing,
+        still,
+        jnp.ones(len(still)),
+        optimizer.init(still),
+        first.rng_key,
+        first.iteration,
     )
 
 
+def _advance(
+    program: Program, optimizer: optax.GradientTransformation, layout: Layout, start: _State, steps: int
+) -> tuple[_State, _Report]:
+    # The same at every step, so that the drawn assignment changes only as the probabilities do.
+    uniforms = jax.random.uniform(start.rng_key, layout.lanes.live.shape)
+
+    def drawn_counts(responsibilities: Responsibilities) -> Int[Array, "word topic"]:
+        return count_words(layout, draw_category(jnp.moveaxis(responsibilities, -1, 0), uniforms))
+
+    def update(_: Array, carry: tuple[_State, Array, Array]) -> tuple[_State, Array, Array]:
+        (responsibilities, gaussian, smoothing, last, trust, optimizer_state, rng_key, step), gradients, _ = (
+            carry
+        )
+        density = Density(program, layout, responsibilities.swapaxes(1, 2), drawn_counts(responsibilities))
+        settle_key, most = (
+            jax.random.fold_in(rng_key, step + 1),
+            jnp.where(step, chain.LATER_STEPS, FIRST_STEPS),
+        )
+        gaussian, smoothing = lax.cond(
+            step % STEPS_PER_SCALE == 0,
+            lambda: settle(
+                density, settle_key, gaussian, most, is_first=step == 0, smooth=True, far=FAR, trust=trust
+            ),
+            lambda: (gaussian, smoothing),
+        )
+        point = density.at(gaussian.position)
+        gradient = gaussian.whiten(point.gradient + smoothing)
+        overshot = (gradient * last).sum(1) < -(NEAR_ENOUGH**2)
+        trust = (trust * jnp.where(overshot, 0.6, 1.03)).clip(0.01, 1)
+        # Newton steps cover long distances. An optimizer that had seen them would be slow for long after.
+        move, optimizer_state = optimizer.update(-gradient.clip(-1, 1), optimizer_state, 0 * gradient)
+        gaussian = gaussian._replace(position=gaussian.position + gaussian.offset(trust[:, None] * move))
+
+        latents, power = (
+            program.latents_at(gaussian.position),
+            jnp.minimum(0.5 + step / 2 / ANNEALING_STEPS, 1),
+        )
+        updated = _update_topics(program, layout, latents, responsibilities, power)
+        objective = density.value(point) + jax.scipy.special.entr(responsibilities).sum()
+        state = _State(updated, gaussian, smoothing, gradient, trust, optimizer_state, rng_key, step + 1)
+        return state, gradients + gradient, objective
+
+    totals = jnp.zeros(start.gaussian.members.shape), jnp.zeros(())
+    end, gradients, objective = lax.fori_loop(0, steps, update, (start, *totals))
+    moved = jnp.abs(end.responsibilities - start.responsibilities).sum() / 2
+    return end, _Report(
+        counts=expected_counts(layout, end.responsibilities)[layout.lexicon.numbers],
+        drawn_counts=drawn_counts(end.responsibilities)[layout.lexicon.numbers],
+        word_prior=program.latents_at(end.gaussian.position).word_prior,
+        objective=objective + end.gaussian.log_volume(),
+        topics_moved=moved / layout.lanes.live.sum(),
+        guide_error=jnp.max(jnp.abs(gradients / steps), initial=0),
+    )
+
+
+_compiled_advance = reproducible_jit(_advance, "program", "optimizer")
+
+
+@partial(jax.jit, static_argnums=0)
+def _draws(program: Program, gaussian: Gaussian, rng_key: Array) -> Values:
+    # In mirrored pairs, so that the draws have the guide's own mean.
+    noise = jax.random.normal(jax.random.fold_in(rng_key, 0), (NUM_DRAWS // 2, *gaussian.members.shape))
+    offsets = jax.vmap(gaussian.offset)(jnp.concatenate([noise, -noise]))
+    return jax.vmap(lambda offset: program.latents_at(gaussian.position + offset).reported)(offsets)
+
+
 def _update_topics(
-    program: Program, layout: Layout, position: Array, responsibilities: Array, power: Array
-) -> Array:
-    """One damped update of the [step, lane, topic] probabilities."""
-    lanes, latents = layout.lanes, program.latents_at(position)
+    program: Program, layout: Layout, latents: Latents, responsibilities: Responsibilities, power: Array
+) -> Responsibilities:
+    """Move the probabilities part of the way to their optimum, with the words' terms raised to `power`."""
+    lanes, layout = layout.lanes, layout.with_word_prior(latents.word_prior)
     chosen = responsibilities.swapaxes(1, 2)
     weights, pull_back = jax.vjp(partial(topic_weights, layout, latents.topic_prior), chosen)
     # Without its effect on later posts, a phrase has no reason to keep a fading topic alive. The effect on

@@ -1,7 +1,7 @@
-"""The Gibbs chain as a pure step: the continuous latents, then some sweeps of the topics."""
+"""The Gibbs chain as a pure step: some sweeps of the topics, then the continuous latents."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,24 +10,31 @@ from jax import Array, lax
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Float, Int, UInt
 
+from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.compile.program import Program
 from ppl_tweetsum.inference.compile.staging import reproducible_jit
 from ppl_tweetsum.inference.compile.tracing import Values
-from ppl_tweetsum.inference.kernels.continuous import Continuous, hamiltonian_step, settle
+from ppl_tweetsum.inference.kernels.density import Density
 from ppl_tweetsum.inference.kernels.exact import exact_sweep
+from ppl_tweetsum.inference.kernels.gaussian import FIRST_STEPS, Gaussian, initial_gaussian, settle
+from ppl_tweetsum.inference.kernels.hamiltonian import Tuning, hamiltonian_step
 from ppl_tweetsum.inference.kernels.layout import BY_LANE, Layout
 from ppl_tweetsum.inference.kernels.sweep import sweep
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, count_words
 
-FIRST_NEWTON_STEPS = 20
-LATER_NEWTON_STEPS = 2
+FAR = 4.0
+"""Latents that are further than a draw would be, in standard deviations, take Newton steps in warm-up."""
+LATER_STEPS = 3
+"""The most steps of `settle` in each later step of the warm-up."""
 
 
 class State(NamedTuple):
     """What the next step needs."""
 
     assignment: Assignment
-    continuous: Continuous
+    gaussian: Gaussian
+    """Its position is the chain's."""
+    tuning: Tuning
     rng_key: UInt[Array, " 2"]
     iteration: Int[Array, ""]
 
@@ -37,25 +44,24 @@ class Draw(NamedTuple):
 
     sites: Values
     counts: Int[Array, "padded_word topic"]
+    word_prior: Float[Array, "topic word"] | None
+    """None unless it is learned."""
     log_density: Float[Array, ""]
     """The log joint, less the words' part."""
 
 
-STATE_SPEC = State._make([BY_LANE, P(), P(), P()])
-
-
-def initial_state(program: Program, assignment: Any, rng_key: Any) -> State:
-    size = program.num_latents
-    continuous = Continuous._make([np.zeros(size, np.float32), np.eye(size, dtype=np.float32)])
-    return State._make([assignment, continuous, rng_key, np.zeros((), np.int32)])
+STATE_SPEC = State._make([BY_LANE, P(), P(), P(), P()])
 
 
 def placed_state(
-    program: Program, layout: Layout, assignment: np.ndarray, generator: np.random.Generator
+    declared: Declared, layout: Layout, assignment: Int[np.ndarray, " phrase"], generator: np.random.Generator
 ) -> State:
-    """The initial state on the layout's devices, from a [phrase] assignment."""
+    """Return the initial state, on the layout's devices."""
+    gaussian = initial_gaussian(declared.program, layout, declared.prior.start)
     rng_key = generator.integers(2**32, size=2, dtype=np.uint32)
-    return layout.place(initial_state(program, layout.to_slots(assignment), rng_key), STATE_SPEC)
+    slots = layout.to_slots(assignment).astype(np.int32)
+    state = State._make([slots, gaussian, Tuning.initial(), rng_key, np.zeros((), np.int32)])
+    return layout.place(state, STATE_SPEC)
 
 
 def step(
@@ -64,25 +70,29 @@ def step(
     """Sweep `num_sweeps` times and update the continuous latents, settling them first during warm-up."""
 
     def device_step(layout: Layout, arguments: tuple[State, Array]) -> tuple[State, Draw]:
-        (assignment, continuous, rng_key, iteration), num_warmup = arguments
+        (assignment, gaussian, tuning, rng_key, iteration), num_warmup = arguments
         rng_key, settle_key, sweep_key, leap_key = jax.random.split(rng_key, 4)
-        later_steps = jnp.where(iteration < num_warmup, LATER_NEWTON_STEPS, 0)
-        newton_steps = jnp.where(iteration == 0, FIRST_NEWTON_STEPS, later_steps)
-        continuous = settle(program, layout, settle_key, assignment, continuous, newton_steps)
+        is_first, is_warmup, counts = iteration == 0, iteration < num_warmup, count_words(layout, assignment)
+        steps = jnp.where(is_first, FIRST_STEPS, jnp.where(is_warmup, LATER_STEPS, 0))
+        density = Density(program, layout, assignment, counts)
+        gaussian, _ = settle(
+            density, settle_key, gaussian, steps, is_first=is_first, smooth=is_first, far=FAR
+        )
 
-        one_sweep = partial(exact_sweep if exact else sweep, program, layout)
-        latents = program.latents_at(continuous.position)
+        latents = program.latents_at(gaussian.position)
+        with_prior = layout.with_word_prior(latents.word_prior)
+        one_sweep = partial(exact_sweep if exact else sweep, program, with_prior, latents)
         assignment, counts = lax.fori_loop(
             0,
             num_sweeps,
-            lambda number, topics: one_sweep(latents, jax.random.fold_in(sweep_key, number), *topics),
-            (assignment, count_words(layout, assignment)),
+            lambda number, topics: one_sweep(jax.random.fold_in(sweep_key, number), *topics),
+            (assignment, counts),
         )
-        continuous, log_density = hamiltonian_step(program, layout, leap_key, assignment, continuous)
-        draw = Draw(
-            program.latents_at(continuous.position).reported, counts[layout.lexicon.numbers], log_density
-        )
-        return State(assignment, continuous, rng_key, iteration + 1), draw
+        density = Density(program, layout, assignment, counts)
+        position, tuning, log_density = hamiltonian_step(density, leap_key, gaussian, tuning, is_warmup)
+        latents = program.latents_at(position)
+        draw = Draw(latents.reported, counts[layout.lexicon.numbers], latents.word_prior, log_density)
+        return State(assignment, gaussian._replace(position=position), tuning, rng_key, iteration + 1), draw
 
     return layout.on_each_device(device_step, (STATE_SPEC, P()), (STATE_SPEC, P()))((state, num_warmup))
 

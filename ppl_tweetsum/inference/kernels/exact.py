@@ -46,12 +46,12 @@ def exact_sweep(
         (memory, counts, sizes), (here, old, later, terms, keep, uniform) = carry, phrase
         words, present = lexicon.numbers[here.phrases.words], (here.phrases.words != NO_WORD) & here.live
         length = present.sum()
-        counts, sizes = counts.at[words, old].add(-present.astype(int)), sizes.at[old].add(-length)
+        counts, sizes = counts.at[words, old].add(-present.astype(counts.dtype)), sizes.at[old].add(-length)
         memory = arrive(prior, memory, here.steps)
         terms += _live_word_terms(lexicon, counts, sizes, words, present)
         drawn = draw_category((memory.weights + later) * jnp.exp(terms - terms.max()), uniform)
         new = jnp.where(keep, old, drawn)
-        counts, sizes = counts.at[words, new].add(present.astype(int)), sizes.at[new].add(length)
+        counts, sizes = counts.at[words, new].add(present.astype(counts.dtype)), sizes.at[new].add(length)
         return (record(memory, here.steps, jax.nn.one_hot(new, program.num_topics)), counts, sizes), new
 
     later = later_in_post(in_order.steps.opens, chosen)

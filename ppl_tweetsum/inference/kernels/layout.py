@@ -20,7 +20,7 @@ from jaxtyping import Bool, Float, Int, PyTree, Shaped
 
 from ppl_tweetsum.corpus import Phrases
 from ppl_tweetsum.inference.compile.declared import Declared
-from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket
+from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket, native_floats
 from ppl_tweetsum.inference.kernels.tiles import Lexicon, Tiles, tile_words
 from ppl_tweetsum.models.decay import AnyArray, Step
 
@@ -50,6 +50,14 @@ class Layout:
     """Whether every post is one phrase."""
     mesh: Mesh | None = field(metadata={"static": True})
 
+    def with_word_prior(self, prior: Float[Array, "topic word"] | None) -> "Layout":
+        """Return the layout with the present value of a learned word prior. None keeps the fixed one."""
+        if prior is None:
+            return self
+        padded = jnp.ones((len(self.lexicon.prior), len(prior)))
+        padded = padded.at[self.lexicon.numbers[: prior.shape[1]]].set(prior.T)
+        return replace(self, lexicon=self.lexicon._replace(prior=padded, prior_total=prior.sum(1)))
+
     def total(self, partial_sum: PyTree) -> PyTree:
         """Add up every device's value."""
         return partial_sum if self.mesh is None else lax.psum(partial_sum, "lane")
@@ -78,6 +86,7 @@ class Layout:
 
     def place(self, arrays: PyTree, specs: PyTree) -> PyTree:
         """Move host arrays to the devices. `specs` is a prefix of their tree."""
+        arrays = native_floats(arrays)
         if self.mesh is None:
             return jax.device_put(arrays)
         mesh = self.mesh

@@ -36,7 +36,7 @@ def word_terms(
     lexicon, length, num_topics = layout.lexicon, layout.tiles.length, counts.shape[1]
 
     # Logarithms are taken once for each entry of the lexicon, not for each word of the corpus.
-    seen = _rows(counts, lexicon.word).astype(jnp.float32)
+    seen = _rows(counts, lexicon.word).astype(float)
     unseen = _rows(lexicon.prior, lexicon.word) + lexicon.copies_before[:, None]
     in_other = jnp.log(seen + unseen)
     in_own = jnp.log(jnp.maximum(seen - lexicon.copies[:, None], 0) + unseen)

@@ -6,15 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from jaxtyping import Float
-from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 
 from ppl_tweetsum.errors import in_callers_terms
 from ppl_tweetsum.inference.engines.alignment import match_topics
+from ppl_tweetsum.inference.engines.mixing import LEAST_DRAWS, MOST_R_HAT, SCHEMA, is_stuck, mixing_table
 from ppl_tweetsum.inference.results.posterior import Posterior
 
-MOST_R_HAT = 1.1
 LEAST_ESS = 20
-LEAST_DRAWS = 4
 MOST_CLIMB = 0.03
 """Nats per word by which the log joint may rise from the first half of the kept draws to the second."""
 
@@ -28,37 +26,61 @@ class Diagnostics(NamedTuple):
     table: pl.DataFrame
     problems: tuple[str, ...]
 
+    @property
+    def by_topic(self) -> pl.DataFrame:
+        """Return each topic's highest `r_hat` and lowest `ess`, and whether it has `settled` by both."""
+        worst = self.table.drop_nulls("topic").group_by("topic").agg(pl.max("r_hat"), pl.min("ess"))
+        return worst.with_columns(settled=~_UNSETTLED).sort("topic")
+
     def __repr__(self) -> str:
         return "\n".join([*(self.problems or ["No check found a problem."]), str(self.table)])
 
 
+_UNSETTLED = (pl.col("r_hat") > MOST_R_HAT) | (pl.col("ess") < LEAST_ESS)
+
+
 def diagnose(posterior: Posterior, sites: Collection[str] | None = None) -> Diagnostics:
     """Check the given `sites`, or all of them and the log joint."""
-    table = pl.DataFrame(schema={"site": pl.String, "r_hat": pl.Float64, "ess": pl.Float64})
     if posterior.converged is not None:
-        unsettled = "Variational inference stopped before it had converged. Raise max_steps."
-        return Diagnostics(table, () if posterior.converged else (unsettled,))
+        remedy = in_callers_terms(python="Raise max_steps.", command="Try --inference gibbs.")
+        unsettled = f"Variational inference stopped before it had converged. {remedy}"
+        return Diagnostics(SCHEMA.to_frame(), () if posterior.converged else (unsettled,))
     num_chains, num_draws = posterior.log_joint.shape
     if num_draws < LEAST_DRAWS:
-        return Diagnostics(table, (f"Fewer than {LEAST_DRAWS} draws cannot show convergence. {_remedy()}",))
+        too_few = f"Fewer than {LEAST_DRAWS} draws cannot show convergence. {_remedy()}"
+        return Diagnostics(SCHEMA.to_frame(), (too_few,))
     traces = {"log_joint": posterior.log_joint, **posterior.estimate.chains}
-    table = pl.concat(
-        [table, *(_mixing(name, x) for name, x in traces.items() if sites is None or name in sites)]
-    )
+    traces = {name: draws for name, draws in traces.items() if sites is None or name in sites}
+    table = mixing_table(traces, posterior.declared.topic_axes)
     problems = [climbing] if (climbing := _still_climbing(posterior)) else []
-    if len(apart := table.filter(pl.col("r_hat") > MOST_R_HAT).sort("r_hat", descending=True)):
-        who = "The chains" if num_chains > 1 else "The halves of the chain"
+    if len(doubtful := table.filter(_UNSETTLED)):
+        problems.append(_describe(doubtful, len(table), num_chains, posterior.num_topics))
+    if traces and is_stuck(posterior.declared, posterior.estimate):
         problems.append(
-            f"{who} disagree on {len(apart)} of {len(table)} quantities, most on {apart['site'][0]} "
-            f"(R-hat {apart['r_hat'][0]:.2f}), so intervals are unreliable. {_remedy()} "
-            "If that does not help, the posts allow several sets of topics: fit fewer."
-        )
-    elif len(few := table.filter(pl.col("ess") < LEAST_ESS).sort("ess")):
-        problems.append(
-            f"The draws of {few['site'][0]} are worth {few['ess'][0]:.0f} independent ones, so intervals are "
-            f"rough. {_remedy()}"
+            "The sampler rejected every move of the continuous sites, so they have no intervals. If the data "
+            "are very large numbers, rescale them or call numpyro.enable_x64()."
         )
     return Diagnostics(table, tuple(problems))
+
+
+def _describe(doubtful: pl.DataFrame, total: int, num_chains: int, num_topics: int) -> str:
+    """Say which quantities have not settled, and which topics that leaves in doubt."""
+    if len(apart := doubtful.filter(pl.col("r_hat") > MOST_R_HAT).sort("r_hat", descending=True)):
+        who = "The chains" if num_chains > 1 else "The halves of the chain"
+        finding = (
+            f"{who} disagree on {len(apart)} of {total} quantities, most on {apart['site'][0]} "
+            f"(R-hat {apart['r_hat'][0]:.2f})"
+        )
+    else:
+        site, ess = doubtful.sort("ess").select("site", "ess").row(0)
+        finding = f"The draws of {site} are worth {ess:.0f} independent ones"
+    topics = doubtful["topic"].drop_nulls().unique().sort()
+    whose = list(map(str, topics))
+    scope = f" for topic{'s' * (len(whose) > 1)} {', '.join(whose)}" if 0 < len(whose) < num_topics else ""
+    return (
+        f"{finding}, so intervals are unreliable{scope}. {_remedy()} "
+        "If that does not help, the posts allow several sets of topics: fit fewer."
+    )
 
 
 def _remedy() -> str:
@@ -69,7 +91,7 @@ def _remedy() -> str:
 
 
 def _still_climbing(posterior: Posterior) -> str | None:
-    """A warning if a chain was far from settled, which spoils the topics and not only their intervals."""
+    """Warn if a chain was far from settled, which spoils the topics and not only their intervals."""
     half = posterior.log_joint.shape[1] // 2
     first, second = posterior.log_joint[:, :half], posterior.log_joint[:, -half:]
     rise = second.mean(1) - first.mean(1)
@@ -78,20 +100,6 @@ def _still_climbing(posterior: Posterior) -> str | None:
         return None
     return (
         f"The sampler was still finding better topics when it stopped, so treat them with care. {_remedy()}"
-    )
-
-
-def _mixing(name: str, draws: np.ndarray) -> pl.DataFrame:
-    labels = np.array([name + (str(list(at)) if at else "") for at in np.ndindex(draws.shape[2:])])
-    flat = draws.reshape(*draws.shape[:2], -1).astype(np.float64)
-    varies = np.ptp(flat, axis=(0, 1)) > 0
-    flat = flat[..., varies]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        r_hat, ess = split_gelman_rubin(flat), effective_sample_size(flat)
-    # On a short chain the estimate can be negative or huge; this is Stan's bound.
-    most = flat[..., :1].size * np.log10(draws.shape[0] * draws.shape[1])
-    return pl.DataFrame(
-        {"site": labels[varies], "r_hat": r_hat, "ess": np.where(ess > 0, ess, most).clip(0, most)}
     )
 
 

@@ -12,6 +12,7 @@ from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.engines.estimate import Estimate
 from ppl_tweetsum.inference.results.predictive import Predictor, predictor, sum_by_document
+from ppl_tweetsum.inference.results.samples import Samples
 from ppl_tweetsum.inference.results.simulation import Simulation, simulate
 
 
@@ -51,10 +52,10 @@ class Posterior:
         words = self.corpus.length.astype(np.float64) @ self.estimate.phrase_topics
         return words / words.sum()
 
-    @property
-    def samples(self) -> dict[str, np.ndarray]:
-        """[draw, ...] for each continuous or deterministic site, with the chains one after another."""
-        return {name: np.concatenate(chains) for name, chains in self.estimate.chains.items()}
+    @cached_property
+    def samples(self) -> Samples:
+        """Return each site's draws, as NumPyro's `Predictive` and `log_likelihood` take them."""
+        return Samples(self.declared, self.estimate)
 
     @property
     def log_joint(self) -> Float[np.ndarray, "chain draw"]:
@@ -86,10 +87,15 @@ class Posterior:
 
         Every second word of a document is predicted from its other words, its time and its covariates.
         """
-        scores = self._applied_to(corpus).completion_log_likelihood()
-        if not len(scores):
+        table = self.held_out_by_document(corpus)
+        if not (count := int(table["words"].sum())):
             raise InputError("No held-out post has two words that the fit knows. Hold out more posts.")
-        return float(scores.mean())
+        return float(table["log_likelihood"].sum()) / count
+
+    def held_out_by_document(self, corpus: Corpus) -> pl.DataFrame:
+        """Return each document's `id`, how many `words` were hidden, and their `log_likelihood`."""
+        log_likelihood, words = self._applied_to(corpus).completion_log_likelihood()
+        return pl.DataFrame({"id": corpus.documents["id"], "words": words, "log_likelihood": log_likelihood})
 
     def perplexity(self, corpus: Corpus | None = None) -> Float[np.ndarray, " document"]:
         """Return the paper's equation 2, by default of the fitted corpus. Without known words, inf."""

@@ -7,15 +7,15 @@ import jax
 import numpy as np
 import polars as pl
 from jax import Array
-from jaxtyping import Float
+from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
-from ppl_tweetsum.corpus import Corpus, Phrases
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.phrases import NO_WORD, counted_words
 from ppl_tweetsum.errors import ModelError
 from ppl_tweetsum.inference.compile.declared import Declared
-from ppl_tweetsum.inference.compile.program import Program
+from ppl_tweetsum.inference.compile.program import term_table
 from ppl_tweetsum.inference.compile.staging import Staged, bucket
 from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.engines.estimate import Estimate
@@ -53,8 +53,10 @@ class Predictor(NamedTuple):
             topics = (topics + softmax(log_likelihood + np.log(prior + others.clip(0)), axis=1)) / 2
         return topics
 
-    def completion_log_likelihood(self) -> np.ndarray:
-        """Return the log probability of every second word of each document, given its other words."""
+    def completion_log_likelihood(
+        self,
+    ) -> tuple[Float[np.ndarray, " document"], Int[np.ndarray, " document"]]:
+        """Hide every second word. Return each document's log probability of those words, and their number."""
         words = self.corpus.words
         phrase, place = np.nonzero(words != NO_WORD)
         document = self.corpus.phrases.document[phrase]
@@ -62,7 +64,11 @@ class Predictor(NamedTuple):
         shown = words.copy()
         shown[phrase[hidden], place[hidden]] = NO_WORD
         chances = self.topic_words.T[words[phrase[hidden], place[hidden]]]
-        return np.log((self.fold_in(shown)[phrase[hidden]] * chances).sum(1))
+        by_word, size = (
+            np.log((self.fold_in(shown)[phrase[hidden]] * chances).sum(1)),
+            self.corpus.num_documents,
+        )
+        return np.bincount(document[hidden], by_word, size), np.bincount(document[hidden], minlength=size)
 
     def perplexities(self, phrase_topics: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the paper's equation 2 for each document, and the same for each single topic."""
@@ -99,11 +105,7 @@ def predictor(declared: Declared, estimate: Estimate, corpus: Corpus) -> Predict
             "This model reads its corpus as a whole, so it cannot be applied to other posts. Compute each "
             "phrase's sites from that phrase's own entries of the corpus's arrays, with jax.numpy."
         )
-    values = {name: estimate.chains[name].mean((0, 1)) for name in declared.structure.latents}
-    site_terms = np.zeros((0, program.num_topics))
-    if corpus.num_phrases:
-        rows = np.arange(bucket(corpus.num_phrases)) % corpus.num_phrases
-        site_terms = np.asarray(_site_terms(program, values, corpus.phrases.take(rows), rows)).T
+    values = declared.mean_values(estimate.chains)
 
     def topic_prior(values: Values) -> TopicPrior:
         return declared.model.run_at(fitted, values)[declared.structure.assignment]["fn"].prior
@@ -117,17 +119,12 @@ def predictor(declared: Declared, estimate: Estimate, corpus: Corpus) -> Predict
     history = jax.tree.map(partial(_padded, before=1), (steps, estimate.phrase_topics))
     weights = _prior_weights(Staged(topic_prior, values)(values), *history, _padded(last), _padded(age))
     prior_weights = np.asarray(weights, np.float64)[: corpus.num_documents]
-    return Predictor(corpus, estimate.topic_words, prior_weights, site_terms[: corpus.num_phrases])
+    return Predictor(corpus, estimate.topic_words, prior_weights, term_table(program, values, corpus))
 
 
 def _padded(array: np.ndarray, before: int = 0) -> np.ndarray:
     after = bucket(len(array) + before) - len(array) - before
     return np.pad(array, [(before, after)] + [(0, 0)] * (array.ndim - 1))
-
-
-@partial(jax.jit, static_argnums=0)
-def _site_terms(program: Program, values: Values, phrases: Phrases, rows: Array) -> Array:
-    return program.every_topic(values)(phrases, rows)
 
 
 @jax.jit

@@ -5,15 +5,17 @@ from dataclasses import replace
 from inspect import signature
 from typing import Any
 
+import jax
 import numpy as np
 from jaxtyping import Float, Int
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.inference.compile.declared import Declared
-from ppl_tweetsum.inference.engines.alignment import match_topics, reorder, topic_kinds
+from ppl_tweetsum.inference.compile.symmetry import reorder
+from ppl_tweetsum.inference.engines.alignment import match_topics
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference
-from ppl_tweetsum.inference.engines.gibbs import CollapsedGibbs
-from ppl_tweetsum.inference.results.diagnostics import LEAST_DRAWS
+from ppl_tweetsum.inference.engines.gibbs import SHORT_DRAWS, CollapsedGibbs
+from ppl_tweetsum.inference.engines.mixing import LEAST_DRAWS
 from ppl_tweetsum.inference.results.posterior import Posterior
 from ppl_tweetsum.inference.results.predictive import Predictor
 from ppl_tweetsum.models import dtm
@@ -28,7 +30,9 @@ def shortened(inference: Inference, share: float) -> Inference:
         return min(max(int(steps * share), least), steps)
 
     return replace(
-        inference, num_warmup=cut(inference.num_warmup, 1), num_draws=cut(inference.num_draws, LEAST_DRAWS)
+        inference,
+        num_warmup=cut(inference.num_warmup, 1),
+        num_draws=cut(inference.num_draws or SHORT_DRAWS, LEAST_DRAWS),
     )
 
 
@@ -71,12 +75,13 @@ def warm_assignment(
 def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> Estimate:
     """Give each topic of `estimate` the number of the previous topic that it is most like."""
     reference = _on_vocabulary(previous.topic_words, previous.corpus, declared.corpus)
-    order = match_topics(reference, estimate.topic_words, topic_kinds(declared.word_prior))
-    axes = {name: None if axis is None else axis + 2 for name, axis in declared.structure.topic_axes.items()}
+    order = match_topics(reference, estimate.topic_words, declared.kinds)
+    chains = reorder(estimate.chains, declared.topic_axes, order, draw_axes=2)
+    by_chain = [{name: x[number] for name, x in chains.items()} for number in range(len(estimate.log_joint))]
     return estimate._replace(
         phrase_topics=estimate.phrase_topics[:, order],
         topic_words=estimate.topic_words[order],
-        chains=reorder(estimate.chains, axes, order),
+        chains=jax.tree.map(lambda *draws: np.stack(draws), *map(declared.derive, by_chain)),
     )
 
 
