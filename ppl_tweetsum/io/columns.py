@@ -12,7 +12,7 @@ from ppl_tweetsum.errors import InputError, option
 from ppl_tweetsum.io import limits
 from ppl_tweetsum.io.options import ReadOptions
 from ppl_tweetsum.io.platforms import PLATFORMS, Platform
-from ppl_tweetsum.io.platforms.base import instant, says_yes, titled
+from ppl_tweetsum.io.platforms.base import given, instant, says_yes, titled
 from ppl_tweetsum.io.zones import BRACKETS, in_header
 
 # The usual names, best first.
@@ -24,7 +24,8 @@ _TIME = (
     "created_at tweet_created_at created_utc unix_timestamp date_unixtime timestamp timestamp_ms datetime "
     "published_at posted_at created_time create_time creation_time tweet_time date created published time"
 )
-_ZONE = "timezone tz utc_offset"
+_ZONE = "timezone timezone_name tz tz_name utc_offset gmt_offset tz_offset timezone_offset"
+_CLEARLY_A_ZONE = r"^([A-Z][a-z]+/[A-Z]\S+|(?:UTC|GMT).*|[+-]\d\d:?\d\d|[A-Z]{1,2}[SD]T)$"
 # In a table of comments, `post_id` is the post that they are under.
 _ID = "id_str tweet_id status_id id comment_id message_id post_id uri"
 _REPOST = "is_repost is_retweet"
@@ -35,7 +36,6 @@ _DETAILS = {
     "lang": "lang language",
     "likes": "likes like_count favorite_count likes_count",
     "shares": "shares retweets retweet_count retweets_count repost_count",
-    "original_id": "original_id retweet_id retweeted_id retweeted_status_id",
 }
 _HANDLES = ("username", "screen_name", "handle", "acct", "name")
 
@@ -103,7 +103,13 @@ def _with_zone(platform: Platform, names: Names) -> Platform:
     """Take the zone of times from their header, or else from a column of zones."""
     headers = platform.time.meta.root_names() if platform.time is not None else []
     stated = next(filter(None, (in_header(names.find(name) or "") for name in headers)), None)
-    return replace(platform, zone=pl.lit(stated) if stated else names.column(_ZONE))
+    if stated:
+        return replace(platform, zone=pl.lit(stated))
+    if name := names.find(*_ZONE.split()):
+        return replace(platform, zone=given(name))
+    # These names have other uses, so only what is clearly a zone counts.
+    name = names.find("zone", "offset")
+    return replace(platform, zone=given(name).str.extract(_CLEARLY_A_ZONE) if name else None)
 
 
 def _text(names: Names) -> pl.Expr:
@@ -128,11 +134,15 @@ def _author(names: Names) -> pl.Expr | None:
 
 def _plain_table(names: Names) -> Platform:
     details = {name: names.column(usual) for name, usual in _DETAILS.items() if name not in names.exact}
+    if original := names.find("retweet_id", "retweeted_id", "retweeted_status_id"):
+        details["original_id"] = given(original)
     revised = names.column("revised_at edited_at edit_date")
     details |= {"author": _author(names), "revised_at": None if revised is None else instant(revised)}
     accounts = filter(
         None, map(names.find, ("author.protected", "user.protected", "user_protected", "author_protected"))
     )
+    signs = {names.find("deleted_at"): "[1-9]", names.find("withheld_in_countries"): r"\b[A-Z]{2}\b"}
+    withdrawn = (given(name).str.contains(pattern) for name, pattern in signs.items() if name)
     visibility = pl.col(names.find("visibility") or "visibility").str.to_lowercase()
     return Platform(
         signature=(),
@@ -142,7 +152,7 @@ def _plain_table(names: Names) -> Platform:
         # Our own table has had its entities undone once already.
         markup="none" if is_our_table(names.exact) else "entities",
         is_repost=names.flag(_REPOST),
-        is_deleted=names.flag(_DELETED),
+        is_deleted=pl.any_horizontal(names.flag(_DELETED), *withdrawn),
         is_private=says_yes(*accounts, *(names.find(name) or name for name in _PRIVATE.split()))
         | visibility.is_in(["private", "direct", "followers", "limited"]),
         details={name: found for name, found in details.items() if found is not None},
@@ -167,19 +177,23 @@ def choose_platform(columns: Iterable[str], options: ReadOptions) -> Platform:
             if (name := names.find(wanted)) is None:
                 raise names.missing(f"there is no column {wanted!r}", f"Correct {option(f'{part}_column')}")
             chosen[part] = pl.col(name)
-    for platform in PLATFORMS:
+    plain = replace(_plain_table(names), **chosen)
+
+    def fits(platform: Platform) -> bool:
         if any(all(map(names.find, paths.split())) for paths in platform.event_signature):
-            return replace(platform, **chosen)
-        if names.find(*platform.signature):
-            platform = replace(platform, **chosen)
-            if _has(names, platform.text) and _has(names, platform.time):
-                return platform
-    platform = _with_zone(replace(_plain_table(names), **chosen), names)
-    if not _has(names, platform.text):
+            return _has(names, platform.text) or not _has(names, plain.text)
+        # Without any time, a platform's ids may hold one.
+        has_time = _has(names, platform.time) or plain.time is None
+        return bool(names.find(*platform.signature)) and _has(names, platform.text) and has_time
+
+    platform = next(filter(fits, (replace(platform, **chosen) for platform in PLATFORMS)), plain)
+    if platform.zone is None:
+        platform = _with_zone(platform, names)
+    if platform.is_plain and not _has(names, platform.text):
         raise names.missing(
             "no column has a usual name for the text", f"Name it with {option('text_column')}"
         )
-    if platform.time is None and platform.id is None:
+    if platform.is_plain and platform.time is None and platform.id is None:
         raise no_time_column(names.exact)
     return platform
 

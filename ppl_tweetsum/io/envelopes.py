@@ -47,9 +47,15 @@ def find_opener(record: Record) -> Callable[[Record], Iterator[Record]] | None:
     match record:
         case {"chats": {"list": list()}} | {"left_chats": {"list": list()}}:
             return _telegram_messages
-        case {"type": str(), "messages": [{"type": "message" | "service", "date": _}, *_]}:
+        case {"type": str(kind), "messages": list()} if kind.endswith(
+            ("chat", "group", "channel", "messages")
+        ):
             return _telegram_messages
-        case {"event": str(), "payload": str()} | {"event": "update" | "status.update", "payload": dict()}:
+        case {"messages": [{"type": "message" | "service", "date": _}, *_]}:
+            return _telegram_messages
+        case {"type": "message" | "service", "text_entities": list()}:
+            return lambda message: _telegram_messages({"messages": [message]})
+        case {"event": "update" | "status.update" | "delete", "payload": _} if "text" not in record:
             return _mastodon_statuses
     return None
 

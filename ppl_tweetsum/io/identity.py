@@ -20,18 +20,37 @@ _PLACE = pl.int_range(pl.len())
 _IS_GLOBAL = _ID.str.contains(r"^(\d{15,}$|at://)")
 _WHEN = pl.when(~_IS_GLOBAL).then(MINUTE).alias("when")
 _SHORTEST_SILENT_CUT = 100  # Characters. X cuts long posts without a mark, but never a short one.
+# Whether a text is only a part of the `longest` of its group.
+_IS_CUT = (pl.col("longest") != _LETTERS) & (
+    (_LETTERS == "")
+    | _TEXT.str.contains(r"^(…|\.\.\.)|(…|\.\.\.)(\s+https?://\S+)*$")
+    | (pl.col("longest").str.starts_with(_LETTERS) & (_TEXT.str.len_chars() >= _SHORTEST_SILENT_CUT))
+)
 
 
 def judge_ids(ids: pl.Series, rows_read: int) -> pl.DataFrame:
     """Tell of one file's ids whether they are `_vague` (missing or rounded), or `_numbered` by row."""
     # Long ids that went through floating point look like 1.79756E+18 or 1797555068728250000.
-    is_long = ids.str.len_bytes() > 16
-    is_rounded = ids.str.contains("+", literal=True).any() and ids.str.contains(r"^\d[.,\d]*[eE]\+\d+$").any()
-    is_rounded = is_rounded or (is_long.any() and (ids.str.ends_with("00") | ~is_long).all())
+    is_long, is_vague = ids.str.len_bytes() > 16, ids.is_null()
+    if ids.str.contains("+", literal=True).any():
+        is_vague |= ids.str.contains(r"^\d[.,\d]*[eE]\+\d+$")
+    if is_long.any() and (ids.str.ends_with("00") | ~is_long).all():
+        is_vague |= is_long & ids.str.contains(r"^\d+$")
     is_numbered = not is_long.any() and (ids.drop_nulls().cast(pl.Int64, strict=False) <= rows_read).all(
         ignore_nulls=False
     )
-    return pl.select(_vague=ids.is_null() | bool(is_rounded), _numbered=pl.lit(bool(is_numbered)))
+    return pl.select(_vague=is_vague, _numbered=pl.lit(bool(is_numbered)))
+
+
+def _needs_text(index: pl.DataFrame, sharing: pl.DataFrame) -> pl.Expr:
+    """Test whether a row's id says nothing of which row of another file is the same post."""
+    # Files that give one id to posts of different times number them by themselves.
+    clashing = sharing.filter(_WHEN.n_unique().over("id") > 1, pl.col("_file").n_unique().over("id") > 1)
+    is_local = pl.col("_file").is_in(clashing["_file"].unique().implode()) & ~IS_SAVED
+    # Small numbers may run on from file to file. Beside ids of other kinds alone, they are row numbers.
+    is_small = _ID.str.contains(r"^\d{1,8}$").fill_null(False)
+    is_local |= is_small & (index.select(pl.col("_file").filter(is_small).n_unique()).item() == 1)
+    return pl.col("_vague") | is_local | (pl.col("_numbered") & (index["_file"].last() == SAVED))
 
 
 def deduplicate(index: pl.DataFrame, texts: Texts) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -41,95 +60,139 @@ def deduplicate(index: pl.DataFrame, texts: Texts) -> tuple[pl.DataFrame, pl.Dat
     """
     sharing = index[_sharing_ids(index, KEPT & ~pl.col("_vague"))]
     index = index.with_columns(_repeated=False, _shares_id=len(sharing) > 0)
-    # Files that give one id to posts of different times number them by themselves.
-    clashing = sharing.filter(_WHEN.n_unique().over("id") > 1, pl.col("_file").n_unique().over("id") > 1)
-    is_local = pl.col("_file").is_in(clashing["_file"].unique().implode()) & ~IS_SAVED
-    by_text = pl.col("_vague") | is_local | (pl.col("_numbered") & IS_SAVED.any())
-    suspects = sharing["_row"]
-    if index["_file"].first() != index["_file"].last() and index.select(by_text.any()).item():
-        is_shared = (pl.col("_file").n_unique() > 1) & by_text.any()
+    suspects, has_several = sharing["_row"], index["_file"].first() != index["_file"].last()
+    by_text = (_needs_text(index, sharing) if has_several else pl.col("_vague")).alias("by_text")
+    if has_several and index.select(by_text.any()).item():
+        is_shared = (pl.col("_file").n_unique() > 1) & pl.col("by_text").any()
         in_shared_minutes = index.with_columns(by_text).filter(KEPT).filter(is_shared.over(MINUTE))
         suspects = pl.concat([suspects, in_shared_minutes["_row"]]).unique().sort()
     if suspects.is_empty():
         return index, pl.DataFrame()
-    rows = index.with_columns(by_text=by_text)[suspects].with_columns(text=texts(suspects))
-    rows = _one_row_a_post(rows.with_columns(_WHEN, minute=MINUTE, letters=letters(_TEXT)))
+    rows = index.with_columns(by_text)[suspects].with_columns(text=texts(suspects))
+    rows = _one_row_a_post(rows.with_columns(minute=MINUTE, letters=_TEXT))
     replaced = rows.filter(_outcome="edited").filter(_REVISED.is_null(), ~pl.col("_vague"))
     notices = replaced.select(
         "id", "minute", digests(replaced["text"]), cause=pl.lit("edit"), outcome=pl.lit("edited")
     )
-    changed = rows.select("_row", "_outcome", "_repeated", "created_at")
-    return index.update(changed, on="_row"), notices.drop_nulls("digest")
+    changed = (
+        index[name].clone().scatter(suspects, rows[name]) for name in ("_outcome", "_repeated", "created_at")
+    )
+    return index.with_columns(changed), notices.drop_nulls("digest")
+
+
+def _key(*parts: str | pl.Expr) -> pl.Expr:
+    """Hash several columns into one, by which rows are grouped several times as fast."""
+    return pl.struct(*parts).hash()
 
 
 def _one_row_a_post(rows: pl.DataFrame) -> pl.DataFrame:
-    has_id, file = ~pl.col("_vague"), pl.col("_file")
-    opening = _LETTERS.str.head(24).alias("opening")
+    """Apply each rule by which two rows are one post, the surest first."""
+    has_id, file, by_text = ~pl.col("_vague"), pl.col("_file"), pl.col("by_text")
+    # Most repeats are exact, and are settled before any text is taken apart.
+    if not rows["by_text"].any():
+        is_variant = (
+            _key("id", "created_at", "text", "revised_at").is_first_distinct() & ~_ID.is_first_distinct()
+        )
+        rows = _keep_best(rows, ~_ID.is_in(_ID.filter(is_variant).implode()), _key("id"))
+    is_open = KEPT & (pl.when(KEPT).then(_ID).is_duplicated() | rows["by_text"].any())
+    settled, rows = rows.filter(~is_open), rows.filter(is_open)
+    reduced = rows.select(_TEXT.unique()).with_columns(letters=letters(_TEXT))
+    rows = rows.drop("letters").join(reduced, "text", maintain_order="left")
+    rows = rows.with_columns(post=_key(_ID, _WHEN), opening=_LETTERS.str.head(24).hash())
+
     # A platform that dates its versions has one post for an id. It keeps the time of the first.
-    has_versions = has_id & _REVISED.is_not_null().any().over("id", "when")
-    first_time = pl.col("created_at").min().over("id", "when")
-    rows = rows.with_columns(
-        opening, created_at=pl.when(has_versions).then(first_time).otherwise("created_at")
-    )
-    rows = _keep_best(rows, has_versions, "id", "when")
+    has_versions = has_id & (_REVISED.count().over("post") > 0)
+    first_time = pl.when(has_versions).then(pl.col("created_at").min().over("post")).otherwise("created_at")
+    rows = _keep_best(rows.with_columns(created_at=first_time), has_versions, pl.col("post"))
 
     # Within a file, an id may be that of a thread, so the time and the text must agree too.
-    same = ("_file", "id", "created_at", "opening")
-    rows = rows.with_columns(whole=pl.when(_is_cut(*same)).then(_longest(*same)).otherwise(_LETTERS))
-    rows = _keep_best(rows, has_id & ~IS_SAVED, *same, "whole")
+    rows = rows.with_columns(group=_key("_file", "id", "created_at", "opening"))
+    whole = pl.when(_IS_CUT).then(pl.col("longest")).otherwise(_LETTERS)
+    rows = _keep_best(_with_longest(rows), has_id & ~IS_SAVED, _key("group", whole))
 
     # Where ids prove nothing, a file's nth copy of a text in a minute is another file's nth. Backgrounds
     # that were saved without ids do not tell reposts apart.
-    content = pl.when(_LETTERS != "").then(_LETTERS).otherwise(_TEXT)
     kind = pl.when(~pl.col("is_repost").has_nulls()).then("is_repost")
-    rows = rows.with_columns(content=content, kind=kind)
-    rows = rows.with_columns(copy=_PLACE.over("_file", "_outcome", "minute", "content", "kind"))
-    same = ("minute", "content", "kind", "copy")
-    anchor = pl.when(~pl.col("by_text"), KEPT).then(file).min().over(same)
-    rows = _keep_best(rows, pl.col("by_text") | (file == anchor), *same)
+    rows = rows.with_columns(
+        group=_nth_in_file(_key("minute", kind, pl.when(_LETTERS != "").then(_LETTERS).otherwise(_TEXT)))
+    )
+    anchor = pl.when(~by_text, KEPT).then(file).min().over("group")
+    rows = _keep_best(rows, by_text | (file == anchor), pl.col("group"))
 
     # Across files, a trustworthy id and its minute make one post, even if its text was changed.
-    is_alone = pl.len().over("_file", "_outcome", "id", "minute") == 1
+    is_trusted = (
+        _key("_file", "_outcome", "id", "minute").is_unique() & ~by_text & ~pl.col("_numbered")
+    ) | ~KEPT
     has_clock = _IS_GLOBAL | (pl.col("minute") != pl.col("minute").dt.truncate("1d"))
-    is_trusted = (is_alone & ~pl.col("by_text") & ~pl.col("_numbered")) | ~KEPT
-    rows = _keep_best(rows, has_clock & is_trusted.all().over("id", "minute"), "id", "minute")
-    rows = rows.with_columns(copy=_PLACE.over("_file", "_outcome", "id", "when", "opening"))
-    return _keep_best(rows, has_id, "id", "when", "opening", "copy")
+    rows = _keep_best(rows, has_clock & is_trusted.min().over(_key("id", "minute")), _key("id", "minute"))
+    rows = _keep_best(rows, has_id, _nth_in_file(_key("post", "opening")))
+    return pl.concat([settled, rows.select(settled.columns)]).sort("_row")
 
 
-def _longest(*same: str) -> pl.Expr:
-    return _LETTERS.get(_LETTERS.str.len_bytes().arg_max()).over(same)
-
-
-def _is_cut(*same: str) -> pl.Expr:
-    """Test whether a text is only a part of the longest in its group."""
-    is_marked = _TEXT.str.contains(r"^(…|\.\.\.)|(…|\.\.\.)(\s+https?://\S+)*$") | (_LETTERS == "")
-    is_start = _longest(*same).str.starts_with(_LETTERS) & (_TEXT.str.len_chars() >= _SHORTEST_SILENT_CUT)
-    return (_longest(*same) != _LETTERS) & (is_marked | is_start)
-
-
-def _keep_best(rows: pl.DataFrame, among: pl.Expr, *same: str) -> pl.DataFrame:
-    """Of the kept rows `among` that agree in `same`, keep the last version, and of that the fullest copy."""
-    groups = rows.filter(KEPT & among)
-    groups = groups.filter(pl.len().over(same) > 1).with_columns(is_cut=_is_cut(*same))
-    ranked = groups.sort(
-        _REVISED,
-        ~pl.col("is_cut"),
-        pl.col("_file").max().over(*same, "letters"),
-        IS_SAVED,
-        ~pl.col("_vague"),
-        pl.col("created_at") != pl.col("minute"),
-        _TEXT.str.len_bytes(),
-        descending=True,
-        nulls_last=True,
-        maintain_order=True,
+def _nth_in_file(key: pl.Expr) -> pl.Expr:
+    """Extend a key by how many rows of the same file and outcome had it before."""
+    return _key(
+        key.alias("key"), pl.col("_row").rank("ordinal").over(_key("_file", "_outcome", key.alias("key")))
     )
-    loses = _PLACE.over(same) > 0
-    is_other_text = (_LETTERS.first().over(same) != _LETTERS) & ~pl.col("is_cut") & ~pl.col("is_repost")
-    ranked = ranked.with_columns(leave_out("edited", loses & is_other_text), _repeated=True)
-    ranked = ranked.with_columns(leave_out("known", loses & IS_SAVED.first().over(same)))
-    ranked = ranked.with_columns(leave_out("duplicates", loses))
-    return rows.update(ranked.select("_row", "_outcome", "_repeated"), on="_row")
+
+
+def _with_longest(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add the `longest` letters of each row's `group`."""
+    longest = (
+        rows.sort(_LETTERS.str.len_bytes(), maintain_order=True)
+        .select("group", longest=_LETTERS)
+        .unique("group", keep="last")
+    )
+    return rows.drop("longest", strict=False).join(longest, "group", maintain_order="left")
+
+
+def _keep_best(rows: pl.DataFrame, among: pl.Expr, group: pl.Expr) -> pl.DataFrame:
+    """Of each `group` of the kept rows `among`, keep the last version, and of that the fullest copy."""
+    groups = (
+        rows.with_columns(group=group, place=_PLACE)
+        .filter(KEPT & among)
+        .filter(pl.col("group").is_duplicated())
+    )
+    if groups.is_empty():
+        return rows
+    groups = _with_longest(groups).with_columns(is_cut=_IS_CUT, wording=_key("group", "letters"))
+    ranked = groups.select(
+        "place",
+        "group",
+        "wording",
+        "is_cut",
+        "is_repost",
+        "_file",
+        "_outcome",
+        order=pl.arg_sort_by(
+            "group",
+            _REVISED,
+            ~pl.col("is_cut"),
+            pl.when(~IS_SAVED).then("_row").max().over("wording"),
+            IS_SAVED,
+            ~pl.col("_vague"),
+            pl.col("created_at") != pl.col("minute"),
+            _TEXT.str.len_bytes(),
+            descending=True,
+            nulls_last=True,
+            maintain_order=True,
+        ),
+    )
+    ranked = ranked[ranked["order"]]
+    loses = ~pl.col("group").is_first_distinct()
+
+    def of_winner(value: pl.Expr) -> pl.Expr:
+        return pl.when(~loses).then(value).forward_fill()
+
+    is_other_text = (
+        (of_winner(pl.col("wording")) != pl.col("wording")) & ~pl.col("is_cut") & ~pl.col("is_repost")
+    )
+    for name, these in (("edited", is_other_text), ("known", of_winner(IS_SAVED)), ("duplicates", loses)):
+        ranked = ranked.with_columns(leave_out(name, loses & these))
+    return rows.with_columns(
+        rows["_outcome"].clone().scatter(ranked["place"], ranked["_outcome"]),
+        rows["_repeated"].clone().scatter(ranked["place"], True),
+    )
 
 
 def complete_texts(index: pl.DataFrame, texts: Texts, notices: pl.DataFrame) -> pl.DataFrame:

@@ -191,7 +191,7 @@ def read_json(blocks: Iterator[Block], options: ReadOptions, log: InputLog) -> I
         _rewritten(*head, log, lambda record: [record])
         raise InputError("it does not start with JSON objects. Remove what stands before the posts.")
     pieces = chain([head], pieces)
-    if opener := find_opener(sample[0]):
+    if opener := next(filter(None, map(find_opener, sample)), None):
         pieces = (piece for piece in (_rewritten(*raw, log, opener) for raw in pieces) if piece[0])
         if (head := next(pieces, None)) is None:
             return

@@ -14,12 +14,12 @@ from ppl_tweetsum.io.account import outcome
 from ppl_tweetsum.io.columns import Names, null_where
 from ppl_tweetsum.io.handles import REPOST
 from ppl_tweetsum.io.platforms import Platform
+from ppl_tweetsum.io.platforms.base import MISSING
 from ppl_tweetsum.io.withdrawals import notices_of_versions
 
 # Where a row stands in its file, and whether it came with a page only because a result refers to it.
 LINE, INCLUDED = "_line", "_included"
 _IDENTIFIER = re.compile(r"(^|[ _.])(?i:id|id_str|author)$|[a-z]Id$")
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _TYPES = {
     r"^-?(0|[1-9][0-9]{0,14})$": pl.Int64,
     r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9]+)?$": pl.Float64,
@@ -147,11 +147,11 @@ def _infer_type(column: pl.Series) -> pl.Series:
     """Convert a column of text to numbers or truth values, if all its cells fit and no digit is lost."""
     if column.dtype != pl.String or _IDENTIFIER.search(column.name):
         return column
-    head = [value for value in column.head(50) if value and value not in _MISSING]
+    head = [value for value in column.head(50) if value and value not in MISSING]
     for pattern, dtype in _TYPES.items():
         # The head alone rules out most columns of text.
         if all(re.match(pattern, value) for value in head):
-            values = null_where(column, column.is_in(_MISSING))
+            values = null_where(column, column.is_in(MISSING))
             if values.count() and values.str.contains(pattern).all():
                 return values.str.to_lowercase() == "true" if dtype == pl.Boolean else values.cast(dtype)
     return column
@@ -211,6 +211,15 @@ def _is_placeholder(texts: pl.Series) -> pl.Series:
     return found.scatter(rows, texts.gather(rows).str.contains(_PLACEHOLDER))
 
 
+def _is_last_version(rows: pl.DataFrame, included: pl.Series) -> pl.Expr:
+    """Test whether a record is the last version of a result that an edit has replaced."""
+    if "versions" not in rows:
+        return pl.lit(False)
+    last = pl.col("versions").str.extract(r"\d\D+(\d+)\D*$")
+    is_repost = rows["is_repost"].fill_null(False) if "is_repost" in rows else False
+    return pl.col("id").is_in(last.filter((last != pl.col("id")) & ~(included | is_repost)).implode())
+
+
 def map_piece(piece: Piece, include_private: bool) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
     """Return a row for each record, and the notices among the records.
 
@@ -226,7 +235,7 @@ def map_piece(piece: Piece, include_private: bool) -> tuple[pl.DataFrame, list[p
         cs.by_name("id", "_time", "text", require_all=False).is_not_null()
     )
     if INCLUDED in table:
-        is_post &= ~table[INCLUDED]
+        is_post &= ~table[INCLUDED] | _is_last_version(rows, table[INCLUDED])
     text = _tidy(rows["text"].fill_null(""), platform.markup)
     unprefixed = text.str.replace(REPOST, "")
     is_placeholder = _is_placeholder(unprefixed)

@@ -179,8 +179,9 @@ def parse_times(raw: pl.Series, options: ReadOptions, zones: pl.Series | None = 
     if has_brackets and not re.search(BRACKETS, options.date_format or ""):
         raw = raw.str.replace(rf"(?i)\s*\({_WEEKDAY}\)", "")
         named, raw = raw.str.extract(BRACKETS).fill_null(named), raw.str.replace(BRACKETS, "")
-    times = _in_zone(raw, options.date_format, options.timezone or "UTC")
-    if not named.count():
+    all_utc = named.eq_missing("UTC").all()
+    times = _in_zone(raw, options.date_format, "UTC" if all_utc else options.timezone or "UTC")
+    if all_utc or not named.count():
         return times
     # The times that state no offset are those that move with the zone they are read in.
     wall, moved = (_in_zone(raw, options.date_format, zone)["created_at"] for zone in ("UTC", "Etc/GMT-1"))

@@ -234,7 +234,8 @@ def test_a_telegram_export(tmp_path):
     assert account.not_posts == 1
 
 
-def test_nodexl_has_one_post_for_all_the_edges_of_a_tweet(tmp_path):
+@pytest.mark.parametrize("rounded", [False, True])
+def test_nodexl_has_one_post_for_all_the_edges_of_a_tweet(tmp_path, rounded):
     (tmp_path / "edges.csv").write_text(
         "Vertex 1,Vertex 2,ID,Relationship,Tweet,Tweet Date (UTC),Imported ID\n"
         "oda,bram,3,Mentions,Flood @bram @cato,2024-06-03 09:01:00,1797553000000000011\n"
@@ -243,6 +244,10 @@ def test_nodexl_has_one_post_for_all_the_edges_of_a_tweet(tmp_path):
         "dela,oda,6,Retweet,Flood @bram @cato,2024-06-03 09:02:00,1797553000000000012\n"
         "dela,bram,7,MentionsInRetweet,Flood @bram @cato,2024-06-03 09:02:00,1797553000000000012\n"
     )
+    if rounded:
+        (tmp_path / "edges.csv").write_text(
+            re.sub(r"\d{19}", "1.79755E+18", (tmp_path / "edges.csv").read_text())
+        )
     posts = read_posts(tmp_path / "edges.csv", timezone="Asia/Tokyo")
     assert posts.select("created_at", "author", "is_repost").rows() == [
         (time_of(1), "oda", False),
@@ -267,3 +272,28 @@ def test_nodexl_has_one_post_for_all_the_edges_of_a_tweet(tmp_path):
 )
 def test_a_title_opens_its_own_body(tmp_path, columns, text):
     assert read_files(tmp_path, [{"created_utc": 1718269200, **columns}]).posts["text"][0] == text
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [commit(1, "p", "a"), second_form(commit(2, "q", "b"))],
+        [v2(1, "…", note_tweet={"text": "a"}), v2(2, "…", word="post", note_post={"text": "b"})],
+    ],
+    ids=["Jetstream", "X"],
+)
+def test_a_capture_that_changes_its_form_loses_nothing(tmp_path, values):
+    assert read_files(tmp_path, values).posts["text"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"action": "delete", "reason": "spam"},
+        {"did": "a", "seq": 1, "time": iso(1)},
+        {"withheld": {"id": 3}},
+        {"withheld_in_countries": "NA", "deleted_at": "0000-00-00", "visibility": "NA"},
+    ],
+)
+def test_a_table_is_not_taken_for_notices_by_its_other_columns(tmp_path, columns):
+    assert len(read_files(tmp_path, [{"id": 1, "created_at": iso(1), "text": "a", **columns}]).posts) == 1

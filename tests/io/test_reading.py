@@ -7,9 +7,12 @@ from datetime import UTC, datetime
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io import Account, ReadOptions, load_posts, read_posts, scan_posts, streams
+from ppl_tweetsum.io import Account, History, ReadOptions, load_posts, read_posts, scan_posts, streams
+from ppl_tweetsum.io.history import identity_of
 
 
 def table(ids, texts, time="2024-06-03 09:05"):
@@ -180,3 +183,36 @@ def test_a_file_that_a_spreadsheet_saved_again_is_the_same_posts(ids):
 def test_a_numbered_file_that_was_split_keeps_the_copies_in_both_parts():
     posts = table(["1", "2", "3", "4"], ["RT @desk: a"] * 4)
     assert len(read_posts([posts[:2], posts[2:]])) == 4
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 150), st.sampled_from(["a", "a b", "RT @x: a", "🔥", "💧"])),
+        min_size=1,
+        max_size=7,
+    ),
+    st.lists(
+        st.tuples(
+            st.integers(1, 7), st.sampled_from(["real", "rounded", "missing", "numbered"]), st.booleans()
+        ),
+        min_size=1,
+        max_size=3,
+    ),
+)
+def test_a_growing_file_gives_each_post_once_however_each_copy_was_saved(posts, copies):
+    history, ids = History(), {"rounded": "1.79756E+18", "missing": None}
+    for length, kind, has_seconds in [(len(posts), "real", True), *copies][:: -1 if len(copies) == 1 else 1]:
+        rows = [
+            {
+                "id": ids.get(kind, str(n if kind == "numbered" else 1797555068728250369 + n)),
+                "date": f"2024-06-03 09:0{second // 60}" + f":{second % 60:02}" * has_seconds,
+                "text": text,
+            }
+            for n, (second, text) in enumerate(posts[:length], 1)
+        ]
+        new = load_posts(pl.DataFrame(rows), None, history).posts
+        history.posts = pl.concat([identity_of(history.posts.filter("stays")), identity_of(new)])
+    found = history.posts.select(pl.col("created_at").dt.minute(), "text", "is_repost").rows()
+    assert sorted(found) == sorted((s // 60, text.removeprefix("RT @x: "), "RT" in text) for s, text in posts)
+    assert history.posts["id"].is_unique().all()

@@ -108,7 +108,7 @@ def test_private_posts_are_left_out_unless_their_owner_asks(tmp_path, name):
 
 def test_a_file_of_private_posts_names_the_option(tmp_path):
     with pytest.raises(InputError, match=r"1 private.*`include_private`"):
-        read_files(tmp_path, [chat("personal_chat", {"text": "a"})])
+        read_files(tmp_path, [chat("personal_chat", {"text": "a", "type": "Message"})])
 
 
 V1 = [tweet(1, "open"), SECRET, retweet(3, SECRET)]
@@ -324,3 +324,21 @@ def test_a_version_that_is_known_to_be_replaced_is_not_shown(tmp_path):
 def test_in_a_table_the_later_file_has_the_last_version(tmp_path):
     assert read_files(tmp_path, [row(1, OLD)], [row(1, NEW)]).posts["text"].to_list() == [NEW]
     assert read_in_turn(tmp_path, [row(1, OLD)], [row(1, NEW)], [row(1, OLD)]) == [NEW]
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"data": [v2(1, OLD, [1, 2])], "includes": {"tweets": [v2(2, NEW, [1, 2])]}}],
+        [{"data": [v2(2, NEW, [1, 2])], "includes": {"tweets": [v2(1, OLD, [1, 2])]}}],
+        [
+            {key: x for key, x in post.items() if key != "created_at"}
+            for post in (v2(1, OLD), v2(2, NEW, [1, 2]))
+        ],
+        [commit(1, "p", OLD), commit(1, "p", NEW, operation="update")],
+        [row(1, NEW, edited_at=iso(5)), row(1, OLD)],
+    ],
+    ids=["last included", "first included", "no times", "one microsecond", "a table"],
+)
+def test_both_versions_in_one_file(tmp_path, records):
+    assert read_files(tmp_path, records).posts["text"].to_list() == [NEW]

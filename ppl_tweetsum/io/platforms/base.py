@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 UTC_TIME = pl.Datetime("us", "UTC")
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"]
 _YES = ["1", "1.0", "true", "t", "yes", "y", "wahr", "vrai", "verdadero"]
 
 
@@ -39,7 +40,7 @@ class Platform:
 
     Attributes:
         signature: Paths, any one of which shows that a file with a text and a time is of this kind.
-        event_signature: Sets of paths, written with spaces, that show it even of a file without posts.
+        event_signature: Sets of paths, written with spaces, that show it even of a file without texts.
         zone: The zone of a time that names none.
         markup: What has to be undone in the text.
         is_post, is_deleted, is_private: About the record itself. One that is no post may still lend its text.
@@ -81,6 +82,11 @@ class Platform:
 def first(prefixes: tuple[str, ...], *paths: str) -> pl.Expr:
     """Take the first value found, trying each path under each prefix in turn."""
     return pl.coalesce(prefix + path for prefix in prefixes for path in paths)
+
+
+def given(path: str) -> pl.Expr:
+    """Read a path, with null for what R, pandas and spreadsheets write for a missing value."""
+    return pl.when(~pl.col(path).cast(pl.String).is_in(MISSING)).then(pl.col(path).cast(pl.String))
 
 
 def says_yes(*paths: str) -> pl.Expr:

@@ -1,13 +1,12 @@
 """Bluesky: views of posts from its API, and both forms of Jetstream."""
 
 import re
-from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
 from polars import coalesce, col
 
-from ppl_tweetsum.io.platforms.base import Event, Platform, instant
+from ppl_tweetsum.io.platforms.base import Event, Platform, first, instant
 
 # How far the time that a client claims may lie before and after the time at which the network saw the post.
 _EARLIEST, _LATEST = timedelta(hours=-1), timedelta(minutes=2)
@@ -75,55 +74,44 @@ _VIEWS = Platform(
 )
 
 
-def _jetstream(event: str, commit: str, time: str) -> Platform:
-    """Map events whose own keys are under the prefix `event`, and those of their commit under `commit`."""
-    did, seen, is_active = col(event + "did"), col(event + time), col(event + "account.active")
-    collection, operation = col(commit + "collection"), col(commit + "operation")
-    uri = pl.when(collection.is_in([_POST, _REPOST])).then(
-        pl.format("at://{}/{}/{}", did, collection, commit + "rkey")
-    )
-    subject = pl.when(collection == _REPOST).then(commit + "record.subject.uri")
-    return Platform(
-        signature=(),
-        event_signature=tuple(
-            f"{event}did {path}"
-            for path in (commit + "operation", event + "identity", event + "account.active")
-        ),
-        id=uri,
-        time=_trusted_time(_field((commit,), "record.createdAt"), seen),
-        text=col(commit + "record.text"),
-        markup="none",
-        is_repost=subject.is_not_null(),
-        is_post=uri.is_not_null() & (operation != "delete"),
-        events=(
-            Event("delete", "deleted", "id", pl.when(operation == "delete").then(uri), instant(seen)),
-            Event("account", "deleted", "author_id", pl.when(is_active == "false").then(did), instant(seen)),
-            Event(
-                "account",
-                "deleted",
-                "author_id",
-                pl.when(is_active == "true").then(did),
-                instant(seen),
-                False,
-            ),
-        ),
-        text_from=subject,
-        details={
-            "url": _url(coalesce(subject, uri)),
-            "author": did,
-            "lang": col(commit + "record.langs[]").list.first(),
-            "author_id": did,
-            "original_id": subject,
-            "original_author_id": account_of(subject),
-            "revised_at": pl.when(collection == _POST).then(instant(seen)),
-        },
-    )
-
-
-PLATFORMS = (
-    _jetstream("payload.", "payload.", "time"),
-    # The second form's payloads alone, as clients hand them on.
-    replace(_jetstream("", "", "time"), event_signature=("did seq time",)),
-    _jetstream("", "commit.", "time_us"),
-    _VIEWS,
+# An event's keys and its commit's in the first form, in the second, and in the second's payload alone.
+_EVENT, _COMMIT = ("payload.", ""), ("commit.", "payload.", "")
+_DID, _SEEN = (
+    first(_EVENT, "did"),
+    coalesce(col(x).cast(pl.String) for x in ("time_us", "payload.time", "time")),
 )
+_COLLECTION, _OPERATION = first(_COMMIT, "collection"), first(_COMMIT, "operation")
+_ADDRESS = pl.when(_COLLECTION.is_in([_POST, _REPOST])).then(
+    pl.format("at://{}/{}/{}", _DID, _COLLECTION, first(_COMMIT, "rkey"))
+)
+_SUBJECT = pl.when(_COLLECTION == _REPOST).then(first(_COMMIT, "record.subject.uri"))
+_IS_ACTIVE = first(_EVENT, "account.active")
+_JETSTREAM = Platform(
+    signature=(),
+    event_signature=("did time_us", "payload.did payload.time", "did seq time", "commit.rkey"),
+    id=_ADDRESS,
+    time=_trusted_time(_field(_COMMIT, "record.createdAt"), _SEEN),
+    text=first(_COMMIT, "record.text"),
+    markup="none",
+    is_repost=_SUBJECT.is_not_null(),
+    is_post=_ADDRESS.is_not_null() & (_OPERATION != "delete"),
+    events=(
+        Event("delete", "deleted", "id", pl.when(_OPERATION == "delete").then(_ADDRESS), instant(_SEEN)),
+        Event("account", "deleted", "author_id", pl.when(_IS_ACTIVE == "false").then(_DID), instant(_SEEN)),
+        Event(
+            "account", "deleted", "author_id", pl.when(_IS_ACTIVE == "true").then(_DID), instant(_SEEN), False
+        ),
+    ),
+    text_from=_SUBJECT,
+    details={
+        "url": _url(coalesce(_SUBJECT, _ADDRESS)),
+        "author": _DID,
+        "lang": first(_COMMIT, "record.langs[]").list.first(),
+        "author_id": _DID,
+        "original_id": _SUBJECT,
+        "original_author_id": account_of(_SUBJECT),
+        "revised_at": pl.when(_COLLECTION == _POST).then(instant(_SEEN)),
+    },
+)
+
+PLATFORMS = (_JETSTREAM, _VIEWS)

@@ -3,7 +3,7 @@
 import polars as pl
 from polars import coalesce, col
 
-from ppl_tweetsum.io.platforms.base import Event, Platform, first, instant, says_yes, titled
+from ppl_tweetsum.io.platforms.base import Event, Platform, first, given, instant, says_yes, titled
 
 _STATUS = ("reblog.", "")
 _MASTODON = Platform(
@@ -22,7 +22,7 @@ _MASTODON = Platform(
     is_post=coalesce("id", "content").is_not_null(),
     is_deleted=says_yes("account.suspended", "reblog.account.suspended"),
     is_private=pl.any_horizontal(
-        ~col(status + "visibility").is_in(["public", "unlisted"]) for status in _STATUS
+        ~given(status + "visibility").is_in(["public", "unlisted"]) for status in _STATUS
     ),
     events=(Event("delete", "deleted", "id", col("deleted_id")),),
     details={
@@ -47,14 +47,16 @@ _REDDIT = Platform(
     time=col("created_utc"),
     # Beside a comment, a title is its thread's.
     text=titled(
-        pl.when(col("link_id").is_null()).then("title"),
+        pl.when(given("link_id").is_null()).then("title"),
         coalesce("body", _crossposted("selftext"), "selftext"),
     ),
     is_repost=col("crosspost_parent_list[].selftext").list.len() > 0,
     # Arctic Shift fetches each post twice, and notes in `_meta` what changed.
     is_deleted=says_yes("_meta.was_deleted_later")
     | _crossposted("removed_by_category").is_not_null()
-    | (col("removed_by_category").is_not_null() & ~says_yes("_meta.was_initially_deleted").fill_null(False)),
+    | (
+        given("removed_by_category").is_not_null() & ~says_yes("_meta.was_initially_deleted").fill_null(False)
+    ),
     is_private=col("subreddit_type").is_in(["private", "employees_only", "gold_only"]),
     details={
         "url": "https://www.reddit.com"
@@ -76,21 +78,25 @@ _TELEGRAM = Platform(
     text=col("text"),
     markup="none",
     is_repost=col("forwarded_from").is_not_null(),
-    is_post=col("type") == "message",
+    is_post=col("type") != "service",
     is_private=~col("telegram_chat.type").str.starts_with("public"),
     details={"author": col("from"), "revised_at": instant(coalesce("edited_unixtime", "edited"))},
 )
 
 # NodeXL has a row for each edge, so several for a tweet that mentions several accounts.
+_EDGE_TIME = coalesce("Tweet Date (UTC)", "Relationship Date (UTC)", pl.format("{} {}", "Date", "Time"))
 _NODEXL = Platform(
     signature=("Vertex 1",),
     id=coalesce(
-        col("Twitter Page for Tweet").str.extract(r"/status/(\d+)"), col("Imported ID").str.strip_prefix("'")
+        col("Twitter Page for Tweet").str.extract(r"/status/(\d+)"),
+        col("Imported ID").str.extract(r"^'?(\d+)(?:\.0)?$"),
+        # A spreadsheet has rounded the id.
+        pl.format("{}/{}", "Vertex 1", _EDGE_TIME.cast(pl.String)),
     ),
-    time=coalesce("Tweet Date (UTC)", "Relationship Date (UTC)"),
+    time=_EDGE_TIME,
     zone=pl.lit("UTC"),
     text=col("Tweet"),
-    is_repost=col("Relationship").str.contains("Retweet") | col("Retweet ID").is_not_null(),
+    is_repost=col("Relationship").str.contains("Retweet") | given("Retweet ID").is_not_null(),
     is_post=col("Tweet").is_not_null(),
     details={
         "url": col("Twitter Page for Tweet"),
@@ -98,7 +104,7 @@ _NODEXL = Platform(
         "lang": col("Language"),
         "likes": col("Favorite Count"),
         "shares": col("Retweet Count"),
-        "original_id": col("Retweet ID").str.strip_prefix("'"),
+        "original_id": given("Retweet ID").str.strip_prefix("'"),
     },
 )
 

@@ -7,7 +7,7 @@ import polars as pl
 from polars import coalesce, col
 
 from ppl_tweetsum.io.handles import REPOST
-from ppl_tweetsum.io.platforms.base import Event, Platform, first, instant, says_yes
+from ppl_tweetsum.io.platforms.base import Event, Platform, first, given, instant, says_yes
 
 # Each compliance event, with the event that lifts it.
 _POST_EVENTS = {"delete": None, "status_withheld": None, "withheld": None, "drop": "undrop"}
@@ -31,7 +31,7 @@ def _compliance(post_ids: tuple[str, ...], user_ids: tuple[str, ...], time: str)
 
 
 def _event_paths(events: tuple[Event, ...]) -> tuple[str, ...]:
-    return ("tweet_edit.edit_tweet_ids", *(path for x in events for path in x.subject.meta.root_names()))
+    return tuple(path for event in events for path in event.subject.meta.root_names())
 
 
 def _url(id: pl.Expr) -> pl.Expr:
@@ -39,7 +39,7 @@ def _url(id: pl.Expr) -> pl.Expr:
 
 
 def _is_withheld(prefixes: tuple[str, ...], countries: str, copyright: str) -> pl.Expr:
-    listed = (col(prefix + countries).str.contains("[A-Z]") for prefix in prefixes)
+    listed = (given(prefix + countries).str.contains("[A-Z]") for prefix in prefixes)
     return pl.any_horizontal(*listed, says_yes(*(prefix + copyright for prefix in prefixes)))
 
 
@@ -52,7 +52,7 @@ _V1_ID, _V1_BOTH = coalesce("id_str", "id"), ("retweeted_status.", "")
 _V1_EVENTS = tuple(_compliance(("status.id_str", "status.id", "id"), ("user.id_str", "id"), "timestamp_ms"))
 _V1 = Platform(
     signature=("user.screen_name", "retweeted_status.id_str", "extended_tweet.full_text", "edit_history"),
-    event_signature=("limit.track", "tweet_edit.id", *_event_paths(_V1_EVENTS)[1:]),
+    event_signature=("limit.track", "tweet_edit.id", *_event_paths(_V1_EVENTS)),
     id=_V1_ID,
     time=coalesce("created_at", "timestamp_ms"),
     text=first(_V1_BOTH, "extended_tweet.full_text", "full_text", "text"),
@@ -74,54 +74,51 @@ _V1 = Platform(
 )
 
 
-def _v2(word: str) -> Platform:
-    """Map version 2 of the API, whose names have the `word` "tweet" or, more recently, "post"."""
+# Version 2 of the API has "tweet" in its names or, more recently, "post".
+_WORDS = ("tweet", "post")
+_HISTORY, _NOTE = ([name.format(word) for word in _WORDS] for name in ("edit_history_{}_ids", "note_{}.text"))
 
-    def reposted(key: str) -> pl.Expr:
+
+def _reposted(*keys: str) -> pl.Expr:
+    """Read the first of these keys that the original of a repost has."""
+    found = []
+    for references in (f"referenced_{word}s[]" for word in _WORDS):
         is_repost = pl.element().is_in(["retweeted", "reposted"])
-        place = col(f"referenced_{word}s[].type").list.eval(is_repost.arg_true()).list.first()
-        return col(f"referenced_{word}s[].{key}").list.get(place, null_on_oob=True)
-
-    history, note = f"edit_history_{word}_ids", f"note_{word}.text"
-    events = (
-        *_compliance((f"{word}.id",), ("user.id",), "event_at"),
-        # What a page could not find or show, as `pages.unwrap` passes it on.
-        Event(
-            "delete", "deleted", "id", pl.when(col("error.type").str.ends_with("not-found")).then("error.id")
-        ),
-        Event(
-            "private", "private", "id", pl.when(col("error.type").str.contains("not-auth")).then("error.id")
-        ),
-    )
-    return Platform(
-        signature=(history, note, f"referenced_{word}s"),
-        event_signature=_event_paths(events[:-2]),
-        id=col("id"),
-        time=col("created_at"),
-        text=coalesce(reposted(note), reposted("text"), note, "text"),
-        is_repost=reposted("id").is_not_null(),
-        is_deleted=_is_withheld(("",), "withheld.country_codes", "withheld.copyright")
-        | reposted("withheld.country_codes").str.contains("[A-Z]"),
-        is_private=says_yes("author.protected") | (reposted("author.protected") == "true"),
-        events=events,
-        versions=coalesce("tweet_edit.edit_tweet_ids", reposted(history), history),
-        text_from=pl.when(reposted("text").is_null()).then(reposted("id")),
-        details={
-            "url": _url(col("id")),
-            "author": coalesce("author.username", "username"),
-            "lang": col("lang"),
-            "likes": col("public_metrics.like_count"),
-            "shares": first(("public_metrics.",), "retweet_count", "repost_count"),
-            "author_id": coalesce("author_id", "author.id"),
-            "original_id": reposted("id"),
-            "original_author_id": reposted("author_id"),
-        },
-    )
+        place = col(f"{references}.type").list.eval(is_repost.arg_true()).list.first()
+        found += [col(f"{references}.{key}").list.get(place, null_on_oob=True) for key in keys]
+    return coalesce(found)
 
 
-_V2_POSTS, _V2 = _v2("post"), _v2("tweet")
-_V2 = replace(_V2, signature=(*_V2.signature, "public_metrics.like_count", "withheld.country_codes"))
-_V2_POSTS = replace(_V2_POSTS, event_signature=("delete.post.id",))
+_V2_EVENTS = tuple(_compliance(("tweet.id", "post.id"), ("user.id",), "event_at"))
+# What a page could not find or show, as `unwrap_pages` passes it on.
+_PAGE_ERRORS = (
+    Event("delete", "deleted", "id", pl.when(col("error.type").str.ends_with("not-found")).then("error.id")),
+    Event("private", "private", "id", pl.when(col("error.type").str.contains("not-auth")).then("error.id")),
+)
+_V2 = Platform(
+    signature=(*_HISTORY, *_NOTE, "referenced_tweets", "referenced_posts", "public_metrics.like_count"),
+    event_signature=("tweet_edit.tweet", *_event_paths(_V2_EVENTS)),
+    id=col("id"),
+    time=col("created_at"),
+    text=coalesce(_reposted(*_NOTE, "text"), *_NOTE, "text"),
+    is_repost=_reposted("id").is_not_null(),
+    is_deleted=_is_withheld(("",), "withheld.country_codes", "withheld.copyright")
+    | _reposted("withheld.country_codes").str.contains("[A-Z]"),
+    is_private=says_yes("author.protected") | (_reposted("author.protected") == "true"),
+    events=_V2_EVENTS + _PAGE_ERRORS,
+    versions=coalesce("tweet_edit.edit_tweet_ids", _reposted(*_HISTORY), *_HISTORY),
+    text_from=pl.when(_reposted("text").is_null()).then(_reposted("id")),
+    details={
+        "url": _url(col("id")),
+        "author": coalesce("author.username", "username"),
+        "lang": col("lang"),
+        "likes": col("public_metrics.like_count"),
+        "shares": first(("public_metrics.",), "retweet_count", "repost_count"),
+        "author_id": coalesce("author_id", "author.id"),
+        "original_id": _reposted("id"),
+        "original_author_id": _reposted("author_id"),
+    },
+)
 _TWARC_CSV = replace(
     _V2,
     signature=("referenced_tweets.retweeted.id",),
@@ -234,7 +231,6 @@ _ARCHIVE_NOTES = Platform(
 PLATFORMS = (
     _V1,
     _TWARC_CSV,
-    _V2_POSTS,
     _V2,
     _SNSCRAPE,
     _ZEESCHUIMER,
