@@ -8,6 +8,8 @@ import numpyro.distributions as dist
 import pytest
 from families import FAMILIES, deviations, planted
 from made_up import corpus_of, planted_order, topical_texts
+from scipy import stats
+from scipy.special import softmax
 
 import ppl_tweetsum as ts
 
@@ -51,3 +53,26 @@ def test_correlated_and_hierarchical_latents_have_the_posterior_of_least_squares
     draws = np.column_stack([fit.samples["level"][:, planted_order(fit)], fit.samples["slope"]])
     assert (np.abs(draws.mean(0) - np.linalg.lstsq(design, y)[0]) < 0.6 * errors).all()
     np.testing.assert_allclose(draws.std(0), errors, rtol=0.35)
+
+
+def test_the_scale_of_weakly_observed_groups_does_not_collapse(engine):
+    """The joint density is highest where all groups are alike, but the posterior's mass is not there."""
+    generator = np.random.default_rng(0)
+    groups = np.arange(600) % 30
+    y = generator.normal(generator.normal(0, 0.3, 30)[groups])
+
+    def model(corpus, num_topics):
+        ts.models.topics_and_words(corpus, num_topics)
+        scale = numpyro.sample("scale", dist.HalfNormal(1.0))
+        with numpyro.plate("group", 30):
+            level = numpyro.sample("level", dist.Normal(0, scale))
+        with numpyro.plate("phrase", corpus.num_phrases):
+            numpyro.sample("y", dist.Normal(level[corpus.covariates["group"]]), obs=corpus.covariates["y"])
+
+    corpus = corpus_of(topical_texts(generator.integers(3, size=600), generator), group=groups, y=y)
+    draws = ts.fit(model, corpus, 3, inference=engine).samples["scale"]
+    grid, means = np.linspace(0, 2, 2000), np.bincount(groups, y)[:, None] / 20
+    exact = softmax(stats.norm.logpdf(grid) + stats.norm.logpdf(means, 0, np.sqrt(grid**2 + 1 / 20)).sum(0))
+    deviation = np.sqrt(exact @ grid**2 - (exact @ grid) ** 2)
+    assert abs(draws.mean() - exact @ grid) < 0.6 * deviation
+    assert 1 / 2 < draws.std() / deviation < 2

@@ -56,6 +56,7 @@ class Program:
     row_size: int
     """How many numbers of the covariates a phrase has, which is a measure of the cost of its term."""
     learned: tuple[str, ...]
+    is_hierarchical: bool
     latents_at: Staged
     terms: Staged
     by_table: bool
@@ -157,6 +158,7 @@ def stage_program(model: BoundModel, structure: Structure, by_table: bool) -> Pr
         shapes=tuple((shape, free_axis(name)) for name, shape in structure.unconstrained.items()),
         row_size=sum(values[0].size for values in corpus.covariates.values()),
         learned=structure.learned,
+        is_hierarchical=structure.is_hierarchical,
         latents_at=Staged(latents_at, np.zeros(sum(sizes))),
         terms=Staged(table if by_table else one_phrase, structure.latents, *examples),
         by_table=by_table,

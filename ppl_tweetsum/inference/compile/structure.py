@@ -62,6 +62,8 @@ class Structure:
     learned: tuple[str, ...]
     """The fields of the `TopicPrior` that depend on latent sites."""
     learns_word_prior: bool
+    is_hierarchical: bool
+    """Whether the prior of one continuous latent depends on another."""
 
 
 class Unsupported(ModelError):
@@ -98,10 +100,11 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         sites |= {name: run[name]["value"] for name in derived}
         observed = {name: (run[name]["value"], run[name]["fn"].support) for name in others.keys() - latents}
         word_prior = base_distribution(run[topic_words]).concentration
-        return sites, observed, word_prior, run[assignment]["fn"].prior
+        priors = [run[name]["fn"].log_prob(placeholder(run[name])) for name in latents]
+        return sites, observed, priors, word_prior, run[assignment]["fn"].prior
 
     shapes = {name: _abstract(trace[name]) for name in latents}
-    sources, observed_sources, word_prior_sources, prior_sources = _provenance(
+    sources, observed_sources, latent_sources, word_prior_sources, prior_sources = _provenance(
         outputs, words=_abstract(trace[topic_words]), topics=_abstract(trace[assignment]), values=shapes
     )
     if word_prior_sources - {"values"}:
@@ -142,6 +145,7 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         observing_time=frozenset(name for name in phrase_sites if trace[name]["value"] is corpus.time),
         learned=tuple(prior_sources),
         learns_word_prior=bool(word_prior_sources),
+        is_hierarchical=any(latent_sources),
     )
 
 

@@ -7,6 +7,7 @@ The covariance is block diagonal. A small model is one block. In a large one eac
 block, and one pass over the corpus probes all blocks at once.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -26,6 +27,7 @@ FIRST_STEPS = 200
 _PROBED_NUMBERS = 2**18
 _LEAST_PROBE = 256
 """In units of the last place of a latent."""
+_PRIOR_PAIRS = 8
 _GROWTH = 4.0
 _GROWING_STEPS = 12
 
@@ -129,7 +131,7 @@ def settle(
 
         def advance() -> _Climb:
             key = jax.random.fold_in(rng_key, last.number)
-            moved, smoothing, was_narrow = _probe(density, key, point, gaussian, is_first)
+            moved, smoothing, was_narrow = _probe(density, key, point, gaussian, is_first, smooth)
             gradient = point.gradient + jnp.where(smooth, smoothing, 0)
             is_far = ~(trust * jnp.abs(moved.whiten(gradient)).max(1) < far)
             waited = jnp.where(is_far.any(), 0, last.waited + 1)
@@ -160,7 +162,12 @@ def _newton_move(gaussian: Gaussian, gradient: Position, share: Float[Array, " b
 
 
 def _probe(
-    density: Density, rng_key: Array, point: Point, gaussian: Gaussian, afresh: Bool[Array, ""]
+    density: Density,
+    rng_key: Array,
+    point: Point,
+    gaussian: Gaussian,
+    afresh: Bool[Array, ""],
+    smooth: Bool[Array, ""] | bool,
 ) -> tuple[Gaussian, Position, Bool[Array, ""]]:
     """Take the gradient one standard deviation to either side of `point`, along each of the Gaussian's axes.
 
@@ -178,8 +185,13 @@ def _probe(
     def change(offset: Whitened) -> Whitened:
         return gaussian.blocked(density.gradient_near(point, gaussian.unblocked(offset)) - point.gradient)
 
-    up, down = jnp.split(lax.map(change, jnp.concatenate([widths * offsets, -widths * offsets])), 2)
-    curvature = jnp.einsum("bik,jbi->bjk", gaussian.scale, (down - up) / 2 / widths) + gaussian.padding()
+    probes = jnp.concatenate([widths * offsets, -widths * offsets])
+    up, down = jnp.split(lax.map(change, probes), 2)
+    slopes = down - up
+    if density.program.is_hierarchical:
+        gain = partial(_spread_of_prior, density.program, gaussian._replace(position=point.position))
+        slopes -= jnp.where(smooth, jnp.subtract(*jnp.split(lax.map(gain, probes), 2)), 0)
+    curvature = jnp.einsum("bik,jbi->bjk", gaussian.scale, slopes / 2 / widths) + gaussian.padding()
     overflowed = ~(jnp.abs(curvature) < 1e30).all((1, 2), keepdims=True)
     curvature = jnp.where(overflowed, _GROWTH**2 * jnp.eye(size), curvature)
 
@@ -197,3 +209,17 @@ def _probe(
     # Rounding must not tie unrelated latents together, whose scales may be many powers of ten apart.
     scale = (gaussian.scale / jnp.sqrt(steepness)[:, None]) @ jnp.where(jnp.abs(turn) < 1e-4, 0, turn)
     return Gaussian(point.position, scale, gaussian.members), smoothing, (sizes <= _GROWTH**-2).any()
+
+
+def _spread_of_prior(program: Program, gaussian: Gaussian, offset: Whitened) -> Whitened:
+    """Return what averaging over the Gaussian adds to the prior's gradient at an offset from its centre.
+
+    A group's scale gets most of its curvature from the uncertainty of the group's members. Probes along one
+    axis at a time miss that, and Newton steps would then overshoot to a scale of zero.
+    """
+    # The signs are the same every time, so that an optimizer can come to rest.
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (_PRIOR_PAIRS, *gaussian.members.shape))
+    around = jax.vmap(gaussian.offset)(jnp.concatenate([0 * signs[:1], signs, -signs]))
+    gradient = jax.vmap(jax.grad(lambda position: program.latents_at(position).log_prior))
+    gradients = gradient(gaussian.position + gaussian.unblocked(offset) + around)
+    return gaussian.blocked(gradients[1:].mean(0) - gradients[0])
