@@ -29,8 +29,11 @@ Chooser = Callable[[int], list[int]]
 
 def variants(corpus: ts.Corpus, seed: int) -> dict[str, Chooser]:
     """Ways to choose k documents."""
-    gdtm = ts.fit(ts.models.gdtm, corpus, seed=seed)
-    timeless = ts.fit(ts.models.dtm, corpus, seed=seed, inheritance=1e-6)  # It must be positive.
+    short = ts.CollapsedGibbs(num_draws=40)
+    gdtm = ts.fit(ts.models.gdtm, corpus, seed=seed, inference=short)
+    timeless = ts.fit(
+        ts.models.dtm, corpus, seed=seed, inference=short, inheritance=1e-6
+    )  # It must be positive.
 
     def default(k: int, topics: np.ndarray = gdtm.document_topics) -> list[int]:
         return selection.select_lines(corpus, ts.Settings(k=k), topics.argmax(axis=1))[0]

@@ -63,7 +63,8 @@ def main() -> None:
     sample = posts.sample(min(SAMPLE, len(posts)), seed=0)
     passed = [check_tagger(sample, args.device)]
     passed += [
-        check_engine(sample, engine, args.device) for engine in (ts.CollapsedGibbs(), ts.Variational())
+        check_engine(sample, engine, args.device)
+        for engine in (ts.CollapsedGibbs(num_draws=40), ts.Variational())
     ]
     with runtime.on_device(args.device):
         corpus = sweep.ungrouped(args.posts)

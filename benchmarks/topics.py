@@ -9,6 +9,7 @@ errors over events. Seconds are the median time of a fit.
 
 import argparse
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -18,14 +19,17 @@ from sklearn.metrics import normalized_mutual_info_score
 
 import ppl_tweetsum as ts
 
+SHORT = ts.CollapsedGibbs(num_draws=40)  # As the command runs it.
+fit_short = partial(ts.fit, inference=SHORT)
 FITS = {
-    "gdtm": partial(ts.fit, ts.models.gdtm),
+    "gdtm": partial(fit_short, ts.models.gdtm),
+    "gdtm-full-weight": partial(fit_short, ts.models.gdtm, time_weight=1.0),
     "gdtm-variational": partial(ts.fit, ts.models.gdtm, inference=ts.Variational()),
-    "gdtm-exact": partial(ts.fit, ts.models.gdtm, inference=ts.CollapsedGibbs(sweeps_per_draw=3, exact=True)),
-    "dtm": partial(ts.fit, ts.models.dtm),
-    "no-time": partial(ts.fit, ts.models.dtm, inheritance=1e-9),
-    "lda": partial(ts.fit, ts.models.lda),
-    "lda-random-start": partial(ts.fit, ts.models.lda, inference=ts.CollapsedGibbs(start="random")),
+    "gdtm-exact": partial(ts.fit, ts.models.gdtm, inference=replace(SHORT, sweeps_per_draw=3, exact=True)),
+    "dtm": partial(fit_short, ts.models.dtm),
+    "no-time": partial(fit_short, ts.models.dtm, inheritance=1e-9),
+    "lda": partial(fit_short, ts.models.lda),
+    "lda-random-start": partial(ts.fit, ts.models.lda, inference=replace(SHORT, start="random")),
 }
 
 

@@ -54,7 +54,11 @@ def library(old: pl.DataFrame, new: pl.DataFrame, folder: Path) -> dict[str, Any
     fits = {}
 
     def fresh() -> None:
-        fits["fresh"] = ts.fit(ts.models.gdtm, ts.Corpus.from_posts(pl.concat([old, new])))
+        fits["fresh"] = ts.fit(
+            ts.models.gdtm,
+            ts.Corpus.from_posts(pl.concat([old, new])),
+            inference=ts.CollapsedGibbs(num_draws=40),
+        )
 
     def update(saved: Any) -> None:
         fits["update"] = saved.update(new)

@@ -32,7 +32,8 @@ def demo():
 @pytest.fixture(scope="session")
 def early_fit(demo):
     """The demo as far as the morning of its second day."""
-    return ts.fit(ts.models.gdtm, ts.Corpus.from_posts(demo[:300], covariates=["source"]), seed=3)
+    corpus = ts.Corpus.from_posts(demo[:300], covariates=["source"])
+    return ts.fit(ts.models.gdtm, corpus, seed=3, inference=ts.CollapsedGibbs(num_draws=40))
 
 
 @pytest.fixture

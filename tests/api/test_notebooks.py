@@ -12,8 +12,14 @@ from traitlets.config import Config
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 SHOWN = {
     "1-first-summary": ["Halvern", "<svg", "NEW"],
-    "2-swapping-inference": ["held_out", "stability", "r_hat", "peak_high"],
-    "3-extending-a-model": ["deviation", "simulated", "Site 'mood' is a latent for each phrase"],
+    "2-swapping-inference": ["seed_error", "stability", "r_hat", "peak_high"],
+    "3-extending-a-model": [
+        "deviation",
+        "simulated",
+        "learned_beta",
+        "with_embedding",
+        "Site 'mood' is a latent for each phrase",
+    ],
     "4-running-on-a-gpu": ["seconds", "Halvern"],
 }
 

@@ -55,6 +55,15 @@ def test_log_likelihood_is_that_of_each_draw():
     np.testing.assert_allclose([found["time"][7], found["words"][7]], [times, words], atol=1e-3)
 
 
+def test_samples_can_be_used_as_a_dict():
+    samples = fitted().samples
+    assert samples.pop("assignment").shape == (100, 600)
+    samples["extra"] = np.zeros(100)
+    for form in (samples, samples | {}, {} | samples, samples.copy(), pickle.loads(pickle.dumps(samples))):
+        assert set(form) == {"peak", "spread", "decay", "topic_words", "extra"}
+    assert "assignment" in fitted().samples
+
+
 def test_draws_of_the_topics_words_have_the_dirichlets_spread():
     fit = fitted()
     mean, total = fit.topic_words, 3600 * fit.topic_shares[:, None]

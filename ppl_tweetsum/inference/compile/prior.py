@@ -27,7 +27,7 @@ class PriorPositions(NamedTuple):
 def prior_positions(model: BoundModel, structure: Structure) -> PriorPositions:
     """Summarize draws of each site's prior, given the medians of the sites before it."""
 
-    def summaries(rng_key: Array) -> Float[Array, "3 latent"]:
+    def summaries(seed: Array) -> Float[Array, "3 latent"]:
         found = [jnp.zeros((3, 0))]
 
         def fill(site: Site) -> Array:
@@ -36,10 +36,12 @@ def prior_positions(model: BoundModel, structure: Structure) -> PriorPositions:
             transform = biject_to(site["fn"].support)
             free = jnp.zeros((_DRAWS, *structure.unconstrained[site["name"]]))
             with suppress(NotImplementedError):  # An improper prior has no draws.
+                # This generator is one operation, and compiles far faster than the default one.
+                rng_key = jax.random.key(seed + len(found), impl="unsafe_rbg")
                 shape = _DRAWS, *site["kwargs"].get("sample_shape", ())
-                free = transform.inv(site["fn"].sample(jax.random.fold_in(rng_key, len(found)), shape))
-            free = jnp.nan_to_num(free, posinf=0, neginf=0)
-            median = jnp.median(free, axis=0)
+                free = transform.inv(site["fn"].sample(rng_key, shape))
+            free = jnp.where(jnp.isfinite(free), free, 0)
+            median = jnp.sort(free, axis=0)[_DRAWS // 2]
             start = jnp.where(jnp.abs(jnp.sign(free).mean(0)) < 0.95, 0, median)
             value = transform(median)
             pieces = free[0], median, start
@@ -51,5 +53,4 @@ def prior_positions(model: BoundModel, structure: Structure) -> PriorPositions:
         model.run(structure.corpus, fill)
         return jnp.concatenate(found, axis=1)
 
-    rng_key = np.zeros(2, np.uint32)
-    return PriorPositions(*np.asarray(Staged(summaries, rng_key)(rng_key)))
+    return PriorPositions(*np.asarray(Staged(summaries, 0)(0)))

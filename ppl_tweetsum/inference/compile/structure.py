@@ -59,6 +59,8 @@ class Structure:
     """The phrase sites that observe data, as opposed to factors and functions of latent sites."""
     observing_time: frozenset[str]
     """Those of them that observe `corpus.time`."""
+    hides_data: bool
+    """Whether some phrase site is a factor, or observes a function of continuous latents."""
     learned: tuple[str, ...]
     """The fields of the `TopicPrior` that depend on latent sites."""
     learns_word_prior: bool
@@ -143,6 +145,9 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
         circular=frozenset(name for name, site in others.items() if is_circular(site)),
         observing=[n for n in phrase_sites if np.size(trace[n]["value"]) and not observed_sources[n][0]],
         observing_time=frozenset(name for name in phrase_sites if trace[name]["value"] is corpus.time),
+        hides_data=any(
+            not np.size(trace[n]["value"]) or "values" in observed_sources[n][0] for n in phrase_sites
+        ),
         learned=tuple(prior_sources),
         learns_word_prior=bool(word_prior_sources),
         is_hierarchical=any(latent_sources),

@@ -19,7 +19,7 @@ from scipy.optimize import linear_sum_assignment
 from ppl_tweetsum.corpus import Corpus, Phrases
 from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
 from ppl_tweetsum.inference.compile.program import latent_topics, site_terms, term_table
-from ppl_tweetsum.inference.compile.staging import bucket
+from ppl_tweetsum.inference.compile.staging import Staged, bucket
 from ppl_tweetsum.inference.compile.tracing import PHRASE_PLATE, Values, plate_dim
 from ppl_tweetsum.inference.engines.start import Start, first_assignment
 from ppl_tweetsum.inference.kernels.density import Position
@@ -110,7 +110,8 @@ def _on_corpus(declared: Declared, function: Callable[..., PyTree], *arguments: 
         return function(corpus if declared.program.by_table else corpus.with_phrases(phrases), *arguments)
 
     rows = np.arange(bucket(corpus.num_phrases)) % corpus.num_phrases
-    found = jax.device_get(jax.jit(on_phrases)(corpus.phrases.take(rows), *arguments))
+    given = corpus.phrases.take(rows), *arguments
+    found = jax.device_get(Staged(on_phrases, *given)(*given))
     return jax.tree.map(lambda x: x[: corpus.num_phrases], found)
 
 
@@ -145,7 +146,7 @@ def _observations(declared: Declared) -> Iterator[Features]:
         yield corpus.time[:, None]
     if others := [name for name in structure.observing if name not in structure.observing_time]:
         yield from _on_corpus(declared, observed).values()
-    if len(structure.observing) < len(structure.phrase_sites):
+    if structure.hides_data:
         yield from (x.reshape(len(x), -1).astype(np.float32) for x in corpus.covariates.values())
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from jax import Array
 from jaxtyping import UInt
 from numpyro.infer.mcmc import MCMCKernel
+from numpyro.primitives import Messenger
 from numpyro.util import is_prng_key
 
 from ppl_tweetsum import runtime
@@ -54,6 +55,19 @@ class _Problem:
         return {name: value for name, value in vars(self).items() if name not in ("declared", "layout")}
 
 
+class _ComparableScales(Messenger):
+    """ArviZ makes each site's scale part of a cache key, and JAX 0.12 cannot compare keys with arrays."""
+
+    class _Scale(np.ndarray):
+        def __eq__(self, other: Any) -> Any:
+            return np.array_equal(np.asarray(self), np.asarray(other))
+
+    def process_message(self, msg: dict[Any, Any]) -> None:
+        for holder, key in ((msg, "scale"), (msg.get("plate_to_scale", {}), None)):
+            if isinstance(holder.get(key), np.ndarray):
+                holder[key] = holder[key].view(self._Scale)
+
+
 class KernelState(NamedTuple):
     z: Values
     rng_key: Array
@@ -70,9 +84,14 @@ class GibbsKernel(MCMCKernel):
     """
 
     def __init__(self, model: Callable[..., Any], settings: CollapsedGibbs | None = None) -> None:
-        self.model = model
+        self._model = model
         self._settings = settings or CollapsedGibbs()
         self._arguments: tuple[Any, ...] = ()
+
+    @property
+    def model(self) -> Callable[..., Any]:
+        """The model, which ArviZ traces for the names of its plates and for its log likelihood."""
+        return _ComparableScales(self._model)
 
     @property
     def sample_field(self) -> str:
@@ -109,7 +128,7 @@ class GibbsKernel(MCMCKernel):
         return {name: x.reshape(*batch, *x.shape[1:]) for name, x in declared.derive(draws).items()}
 
     def _pose(self, num_warmup: int, /, corpus: Corpus, num_topics: int, **options: Any) -> _Problem:
-        return _Problem(BoundModel(self.model, num_topics, options), corpus, self._settings, num_warmup)
+        return _Problem(BoundModel(self._model, num_topics, options), corpus, self._settings, num_warmup)
 
     def _start(self, seed: UInt[Array, " 2"]) -> chain.State:
         problem = self._problem
@@ -144,6 +163,7 @@ def _first_state(problem: _Problem, start: chain.State, rng_key: Array, given: V
     return state._replace(z=jax.tree.map(jnp.zeros_like, jax.eval_shape(_step, state).z))
 
 
+@jax.jit
 def _advance(problem: _Problem, state: chain.State, num_warmup: int) -> tuple[chain.State, chain.Draw]:
     program, options = problem.declared.program, problem.settings.step_options
     return chain.step(program, problem.layout.placed(), state, num_warmup, **options)

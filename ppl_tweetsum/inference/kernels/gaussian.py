@@ -24,11 +24,13 @@ Whitened = Float[Array, "block member"]
 
 FIRST_STEPS = 200
 """The most Newton steps from the start. They end as soon as no block is far from its mode."""
-_PROBED_NUMBERS = 2**18
+_PROBED_NUMBERS = 300_000
+"""The size of a block, times the numbers that one probe reads, stays below this where it can."""
 _LEAST_PROBE = 256
 """In units of the last place of a latent."""
 _PRIOR_PAIRS = 8
 _GROWTH = 4.0
+"""The most that one measurement may widen the scale."""
 _GROWING_STEPS = 12
 
 
@@ -65,7 +67,7 @@ class Gaussian(NamedTuple):
 def initial_gaussian(program: Program, layout: Layout, position: Float[np.ndarray, " latent"]) -> Gaussian:
     """Return a standard Gaussian in host arrays, whose blocks are as large as probing them can afford."""
     cost = layout.lanes.rows.size * (1 + program.row_size // 16) + 16 * program.num_latents
-    members = _blocks(program.shapes, int(np.clip(1.1 * _PROBED_NUMBERS // cost, 8, 64)))
+    members = _blocks(program.shapes, int(np.clip(_PROBED_NUMBERS // cost, 8, 64)))
     scale = np.eye(members.shape[1]) * (members < program.num_latents)[..., None]
     return Gaussian._make([position, scale, members])
 

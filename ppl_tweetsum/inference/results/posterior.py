@@ -52,7 +52,7 @@ class Posterior:
         words = self.corpus.length.astype(np.float64) @ self.estimate.phrase_topics
         return words / words.sum()
 
-    @cached_property
+    @property
     def samples(self) -> Samples:
         """Return each site's draws, as NumPyro's `Predictive` and `log_likelihood` take them."""
         return Samples(self.declared, self.estimate)
