@@ -28,10 +28,12 @@ class Settings(ReadOptions, Mapping[str, Any]):
         query: Terms that a post must all have, `|` between a term's alternatives. Several queries are
             alternatives. With none, every post is the event's.
         k: The most lines, or "auto" for as many as the event has developments.
-        method: "gdtm", "dtm", "np-lda", "lda", "sumbasic", "eventrank", or "FILE.py:FUNCTION".
+        method: "developments", "gdtm", "dtm", "np-lda", "lda", "sumbasic", "eventrank", or
+            "FILE.py:FUNCTION". The default is the first, or with `paper` the second.
         paper: Run Chua and Asur's method as published.
         inference: "gibbs" or "variational".
-        topics: How many topics to fit, or "auto". With `paper` the default is `k`.
+        topics: How many topics to fit, or "auto". By default the number of developments follows the
+            event; other models get 10, or with `paper`, `k`.
         rounds: The most rounds of adding related posts. 0 keeps to the keywords.
         seed: For the topic model.
         focus: Words, any of which marks a post as being of interest.
@@ -45,7 +47,7 @@ class Settings(ReadOptions, Mapping[str, Any]):
 
     query: Sequence[str] = ()
     k: Length = 10
-    method: str = "gdtm"
+    method: str = ""
     paper: bool = False
     inference: str = "gibbs"
     topics: Length | None = None
@@ -62,6 +64,7 @@ class Settings(ReadOptions, Mapping[str, Any]):
     def __post_init__(self) -> None:
         super().__post_init__()
         normalized = {
+            "method": self.method or ("gdtm" if self.paper else "developments"),
             "query": _as_tuple(self.query),
             "k": _checked_length("k", self.k),
             "topics": None if self.topics is None else _checked_length("topics", self.topics),
@@ -77,6 +80,10 @@ class Settings(ReadOptions, Mapping[str, Any]):
             )
         if self.prefer not in get_args(Prefer):
             raise InputError(f"{option('prefer')} is {self.prefer!r}. Give facts or opinions.")
+        if self.paper and self.method == "developments":
+            raise InputError(
+                f"The paper has no model of developments. Drop {option('paper')} or {option('method')}."
+            )
         if self.paper or self.method in METHODS_WITHOUT_MODEL:
             self._refuse_steering(option("paper") if self.paper else f"{option('method')} {self.method}")
 

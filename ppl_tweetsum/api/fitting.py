@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from jaxtyping import Float
 
-from ppl_tweetsum import runtime
+from ppl_tweetsum import models, runtime
 from ppl_tweetsum.api import views
 from ppl_tweetsum.api.intake import take_in
 from ppl_tweetsum.api.run import Run
@@ -30,7 +30,7 @@ from ppl_tweetsum.settings import STEERING_OPTIONS, Length, Settings, refuse_oth
 from ppl_tweetsum.store import folders, records
 from ppl_tweetsum.store.records import FitRecord
 from ppl_tweetsum.summaries import Summary, summarize_topics
-from ppl_tweetsum.summaries.novelty import mark_new
+from ppl_tweetsum.summaries.novelty import Update
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,10 +72,16 @@ class Fit(FitRecord):
         with runtime.on_device(device):
             corpus = rebuild(self.corpus, posts)
             options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
-            declared = declare(model.function, corpus, model.num_topics, **options)
-            start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
+            # A development that is new to the event needs a topic, which the old topics would not give up.
+            is_afresh, count = model.function is models.developments, model.num_topics
+            if is_afresh and count == models.num_developments(self.corpus):
+                count = max(count, models.num_developments(corpus))
+            declared = declare(model.function, corpus, count, **options)
+            start = None if is_afresh else warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
             share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
-            engine = inference or warm_start.shortened(self.inference, share)
+            engine = inference or (
+                self.inference if is_afresh else warm_start.shortened(self.inference, share)
+            )
             estimate = _estimate(declared, engine, self.seed, start)
         updated = replace(
             self,
@@ -206,17 +212,20 @@ def settings_of(fitted: Fit, **options: Any) -> Settings:
 
 def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     """Choose the lines of a fit and, if it was updated, mark those that are new."""
-    summary = summarize_topics(fitted, settings)
-    if fitted.arrived is None:
-        return summary
-    return mark_new(summary, fitted.arrived, fitted.checkpoint.shown if fitted.checkpoint else None)
+    shown = fitted.checkpoint.shown if fitted.checkpoint else []
+    return summarize_topics(
+        fitted, settings, None if fitted.arrived is None else Update(fitted.arrived, shown)
+    )
 
 
 def _note_problems(fitted: Fit, engine: Inference) -> None:
-    # Whoever runs several chains, or lets them run until they settle, is asking about intervals. One chain of
+    # Whoever runs several long chains, or lets them run until they settle, is asking about intervals. One chain of
     # a fixed length is judged by its topics, until intervals are asked for. Variational has its own note.
     if fitted.converged is None:
-        wants_intervals = len(fitted.log_joint) > 1 or without_intervals(engine) is not engine
+        chains, draws = fitted.log_joint.shape
+        wants_intervals = (chains > 1 and draws >= diagnostics.LEAST_ESS) or without_intervals(
+            engine
+        ) is not engine
         for problem in fitted.diagnose(fitted.estimate.chains if wants_intervals else ()).problems:
             note(problem)
 

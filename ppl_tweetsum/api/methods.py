@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ppl_tweetsum import models, runtime
@@ -12,12 +13,15 @@ from ppl_tweetsum.api.fitting import Fit, fit
 from ppl_tweetsum.api.model_files import load_model, running_code_of, with_covariates_of
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError, option
+from ppl_tweetsum.inference import CollapsedGibbs
 from ppl_tweetsum.inference.engines.choice import as_engine, without_intervals
 from ppl_tweetsum.inference.engines.estimate import Inference
 from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL, Settings
 from ppl_tweetsum.text import Tagger
 
+CHAIN_DOCUMENTS = 120_000
 MODELS: dict[str, Callable[..., Any]] = {
+    "developments": models.developments,
     "gdtm": models.gdtm,
     "dtm": models.dtm,
     "np-lda": models.np_lda,
@@ -43,6 +47,7 @@ class Method:
         """Build the corpus. The paper's has the real clock, and noun phrases only but for its LDA."""
         settings = self.settings
         options: dict[str, Any] = {"group_duplicates": not settings.keep_duplicates, "tagger": self.tagger}
+        options["merge_forms"] = self.model is models.developments
         if settings.paper:
             options |= {"unit": "word" if self.name == "lda" else "noun_phrase", "clock": "real"}
         with runtime.on_device(settings.device):
@@ -51,14 +56,28 @@ class Method:
     def fit(self, posts: pl.DataFrame) -> Fit:
         """Fit the model. A function from a file gets every column that it looks up as a covariate."""
         settings, corpus = self.settings, self.corpus(posts)
-        topics = settings.topics or (settings.k if settings.paper else 10)
-        options: dict[str, Any] = {"inference": self.engine, "seed": settings.seed, "device": settings.device}
+        is_default = self.model is models.developments
+        usual = models.num_developments(corpus) if is_default else settings.k if settings.paper else 10
+        topics = settings.topics or usual
+        options: dict[str, Any] = {
+            "inference": brief_chains(corpus)
+            if is_default and settings.inference == "gibbs"
+            else self.engine,
+            "seed": settings.seed,
+            "device": settings.device,
+        }
         with running_code_of(self.name):
             if self.name not in MODELS:
                 corpus = with_covariates_of(self.model, corpus, topics)
             elif settings.paper:
                 options |= published_options(self.name, corpus)
             return replace(fit(self.model, corpus, topics, **options), paper=settings.paper)
+
+
+def brief_chains(corpus: Corpus) -> CollapsedGibbs:
+    """Return the sampler for a timeline. Its lines gain more from further chains than from longer ones."""
+    chains = int(np.clip(CHAIN_DOCUMENTS // corpus.num_documents, 3, 12))
+    return CollapsedGibbs(num_warmup=2, num_draws=1, num_chains=chains)
 
 
 def _model(name: str) -> Callable[..., Any]:

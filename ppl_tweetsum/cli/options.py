@@ -51,11 +51,16 @@ FLAGS = {
     "pin": Flag(list[str], "ID", "Make this post a line. May be repeated.", _LINES),
     "exclude": Flag(list[str], "ID", "Never show this post. May be repeated.", _LINES),
     "method": Flag(
-        str, "NAME", "gdtm, dtm, np-lda, lda, sumbasic, eventrank, or your own FILE.py:FUNCTION.", _MODEL
+        str,
+        "NAME",
+        "developments (the default), gdtm, dtm, np-lda, lda, sumbasic, eventrank, or your own FILE.py:FUNCTION.",
+        _MODEL,
     ),
     "paper": Flag(bool, None, "Run Chua and Asur's method as published.", _MODEL),
     "inference": Flag(Literal["gibbs", "variational"], None, "How to fit the model. Default: gibbs.", _MODEL),
-    "topics": Flag(str, _LENGTH, "How many topics to fit. Default: 10, or k with --paper.", _MODEL),
+    "topics": Flag(
+        str, _LENGTH, "How many topics to fit. Default: by the size of the event; k with --paper.", _MODEL
+    ),
     "seed": Flag(int, "N", "The same seed gives the same topics. Default: 0.", _MODEL),
     "keep_duplicates": Flag(bool, None, "Count reposts and near-duplicates one by one.", _MODEL),
     "device": Flag(Literal["cpu", "gpu"], None, "Where to compute. Default: a GPU if JAX has one.", _MODEL),

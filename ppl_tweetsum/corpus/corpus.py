@@ -17,6 +17,7 @@ from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.text import Tagger
 from ppl_tweetsum.text.word_table import word_numbers
+from ppl_tweetsum.text.words import stem
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +37,7 @@ class Corpus:
     clock: Clock
     categories: Categories
     unit: Unit
+    merge_forms: bool
     phrases: Phrases
     word_counts: sparse.csr_array
     """[document, word] The one table of words that models, summaries and reports share."""
@@ -51,6 +53,7 @@ class Corpus:
         covariates: Sequence[str] = (),
         group_duplicates: bool = True,
         clock: ClockKind = "rank",
+        merge_forms: bool = False,
         tagger: Tagger | None = None,
     ) -> "Corpus":
         """Group, tag and index `posts`, a frame from `read_posts` in any order.
@@ -62,6 +65,7 @@ class Corpus:
                 it. Text becomes indices into `categories[name]`, and lists of numbers become vectors.
             group_duplicates: count reposts and near-duplicates once.
             clock: "rank" or "real"; see `Clock`.
+            merge_forms: count the words that share their first five letters as one, under the commonest.
             tagger: for another spaCy pipeline, or to share tagged texts between corpora.
         """
         _check_choice("unit", unit, Unit)
@@ -69,7 +73,9 @@ class Corpus:
         tagger = tagger or Tagger()
         grouping = group_posts(posts, group_duplicates)
         tokens = tagger.tag(grouping.documents["text"])
-        return cls.from_tokens(grouping, tokens, tagger, unit=unit, covariates=covariates, clock=clock)
+        return cls.from_tokens(
+            grouping, tokens, tagger, unit=unit, covariates=covariates, clock=clock, merge_forms=merge_forms
+        )
 
     @classmethod
     def from_tokens(
@@ -81,6 +87,7 @@ class Corpus:
         unit: Unit = "post",
         covariates: Sequence[str] = (),
         clock: ClockKind = "rank",
+        merge_forms: bool = False,
     ) -> "Corpus":
         """Index documents that are tagged already. `tokens` is as from `tagger.tag` on their texts."""
         tokens = tokens.rename({"text": "document"})
@@ -89,7 +96,8 @@ class Corpus:
             unit = "phrase"
         names = (covariates,) if isinstance(covariates, str) else tuple(covariates)
         coding = _Coding(
-            vocabulary=_commonest_first(counted_words(tokens, unit)["word"]),
+            vocabulary=_commonest_first(counted_words(tokens, unit)["word"], merge_forms),
+            merge_forms=merge_forms,
             clock=Clock.from_dates(grouping.documents["created_at"], clock),
             categories=find_categories(grouping.posts, names),
             unit=unit,
@@ -117,7 +125,7 @@ class Corpus:
         ranks = latest_first if by == "time" else np.random.default_rng(seed).permutation(self.num_documents)
         (grouping, tokens), held = self._part(ranks >= count), self._part(ranks < count)
         coding = self._coding._replace(
-            vocabulary=_commonest_first(counted_words(tokens, self.unit)["word"]),
+            vocabulary=_commonest_first(counted_words(tokens, self.unit)["word"], self.merge_forms),
             clock=Clock.from_dates(grouping.documents["created_at"], self.clock.kind),
         )
         training = coding.apply(grouping, tokens, self.covariate_names, self.tagger)
@@ -197,7 +205,7 @@ class Corpus:
 
     @property
     def _coding(self) -> "_Coding":
-        return _Coding(self.vocabulary, self.clock, self.categories, self.unit)
+        return _Coding(self.vocabulary, self.clock, self.categories, self.unit, self.merge_forms)
 
     def _recoded(self, covariates: Sequence[str], **changes: Any) -> "Corpus":
         grouping = Grouping(self.posts, self.documents, self.post_document, self.group_duplicates)
@@ -217,12 +225,16 @@ class _Coding(NamedTuple):
     clock: Clock
     categories: Categories
     unit: Unit
+    merge_forms: bool
 
     def apply(
         self, grouping: Grouping, tokens: pl.DataFrame, covariates: Sequence[str], tagger: Tagger
     ) -> Corpus:
         documents = grouping.documents
-        words = counted_words(tokens, self.unit).with_columns(word_numbers(pl.col("word"), self.vocabulary))
+        word, vocabulary = pl.col("word"), pl.Series("word", self.vocabulary, pl.String)
+        if self.merge_forms:
+            word, vocabulary = stem(word), vocabulary.to_frame().select(stem(word)).to_series()
+        words = counted_words(tokens, self.unit).with_columns(word=word_numbers(word, vocabulary))
         representatives = grouping.posts[documents["post"] if covariates else []]
         columns = {name: encode_covariate(representatives, name, self.categories) for name in covariates}
         phrases = cut_phrases(
@@ -238,9 +250,15 @@ class _Coding(NamedTuple):
         )
 
 
-def _commonest_first(words: pl.Series) -> list[str]:
+def _commonest_first(words: pl.Series, merge_forms: bool) -> list[str]:
     # Common words side by side keep the sampler's look-ups in the processor's cache.
-    return words.value_counts().sort("count", "word", descending=[True, False])["word"].to_list()
+    counts = words.value_counts().sort("count", "word", descending=[True, False])
+    if merge_forms:
+        by_stem = counts.group_by(stem=stem(pl.col("word"))).agg(
+            pl.col("word").first(), pl.col("count").sum()
+        )
+        counts = by_stem.sort("count", "word", descending=[True, False])
+    return counts["word"].to_list()
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:

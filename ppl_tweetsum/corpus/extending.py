@@ -38,6 +38,7 @@ def rebuild(corpus: Corpus, posts: pl.DataFrame) -> Corpus:
         unit=corpus.unit,
         covariates=corpus.covariate_names,
         clock=corpus.clock.kind,
+        merge_forms=corpus.merge_forms,
     )
 
 

@@ -28,7 +28,7 @@ _CURVES = {"rank": pl.Int64, "precision": pl.Float64, "recall": pl.Float64, **_C
 
 def evaluate(
     events: str | os.PathLike[str],
-    methods: str | Sequence[str] = "gdtm",
+    methods: str | Sequence[str] = "developments",
     *,
     k: int = 10,
     seeds: int = 3,

@@ -6,7 +6,7 @@ import polars as pl
 from scipy import stats
 
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io.output import terminal_text
+from ppl_tweetsum.io.output import aligned_rows
 
 BASELINE = "random"
 CONFIDENCE = 0.95
@@ -62,9 +62,8 @@ class Evaluation:
         for metric, method, events, mean, difference, low, high in self.compare(baseline).iter_rows():
             interval = "" if low is None else f" [{low:+.3f}, {high:+.3f}]"
             against = "" if method == baseline else f"{difference:+.3f}{interval}"
-            cells.append((terminal_text(metric), terminal_text(method), str(events), f"{mean:.3f}", against))
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in cells)
+            cells.append((metric, method, str(events), f"{mean:.3f}", against))
+        return "".join(row + "\n" for row in aligned_rows(cells))
 
     def __repr__(self) -> str:
         return self.render()

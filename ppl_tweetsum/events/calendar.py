@@ -54,7 +54,7 @@ def build_calendar(posts: pl.DataFrame, tagger: Tagger, top: int, timezone: str 
     )
     best = _associations(table).group_by("date", maintain_order=True).head(top)
 
-    words = Terms.of(corpus).words
+    words = Terms.of(corpus).has
     days: dict[date, list[Entry]] = {}
     with feedback.progress("Summarizing days", len(best)) as advance:
         for day, node, score, members in best.select("date", "node", "score", "post").iter_rows():

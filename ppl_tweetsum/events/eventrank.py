@@ -17,7 +17,7 @@ REPEATED_SHARE = 0.6  # A post with more of its words in one chosen post repeats
 def summarize_eventrank(corpus: Corpus, graph: EventGraph, settings: Settings) -> Summary:
     """Summarize by EventRank. The aspects are the sub-events of the corpus's `graph`."""
     length = graph.num_focuses if settings.k == "auto" else settings.k
-    chosen = representatives(graph, Terms.of(corpus).words, length)
+    chosen = representatives(graph, Terms.of(corpus).has, length)
     partitions = graph.partitions[: min(length, graph.num_focuses)]
     coverage = np.column_stack([np.zeros(corpus.num_documents), *map(graph.coverage, partitions)])
     aspects = coverage.argmax(axis=1) - 1

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.events.pagerank import local_partitions, pagerank
-from ppl_tweetsum.summaries.terms import incidence
 from ppl_tweetsum.text.extraction.entities import find_entities
 from ppl_tweetsum.text.extraction.events import find_events
+from ppl_tweetsum.text.word_table import count_pairs
 
 LEAST_SCORE = 0.9  # Of the average: at 1, a story told in fewer words than the others would be lost.
 OWN_SHARE = 0.5  # An entity in more of the documents is what they all are about, and tells none apart.
@@ -58,8 +58,9 @@ class Mentions:
             .filter(pl.col("node").is_first_distinct())
             .select(name="phrase", is_entity="is_entity")
         )
-        matrix = incidence(found["text"].to_numpy(), found["node"].to_numpy(), corpus.num_documents)
-        return cls(nodes, matrix[:, : len(nodes)])
+        return cls(
+            nodes, count_pairs(found["text"], found["node"], (corpus.num_documents, len(nodes))).astype(float)
+        )
 
     def within(self, documents: Int[np.ndarray, " kept"]) -> "Mentions":
         """Return the mentions of some documents, without the nodes that none of them has."""

@@ -5,8 +5,11 @@ import json
 import os
 import re
 import tempfile
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -41,6 +44,13 @@ def markdown_text(text: str) -> str:
     \# \*not\* \<b\>bold\</b\>
     """
     return _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", terminal_text(text)))
+
+
+def aligned_rows(cells: Sequence[Sequence[str]]) -> list[str]:
+    """Set a table's cells in columns, for a terminal."""
+    rows = [list(map(terminal_text, row)) for row in cells]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def iso_time(time: datetime) -> str:
@@ -83,6 +93,46 @@ def check_writable(folder: Path) -> None:
     """Raise `OSError` unless a file can be made in `folder`, or in as much of its path as exists."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
     tempfile.TemporaryFile(dir=existing).close()
+
+
+def table_writer(path: Path) -> Callable[[pl.DataFrame], None]:
+    """Return what writes a table to `path`, in the format that its suffix names."""
+    encode = {
+        ".jsonl": lambda table: json_lines(table).encode(),
+        ".csv": lambda table: csv_text(_flattened(table)).encode(),
+        ".parquet": _parquet_bytes,
+    }.get(path.suffix.lower())
+    if encode is None:
+        raise InputError(f"Cannot tell the format of {path}. Name it .jsonl, .csv or .parquet.")
+    return lambda table: write_whole(path, encode(table))
+
+
+def _flattened(table: pl.DataFrame) -> pl.DataFrame:
+    """Write lists and records as JSON, since a cell of CSV holds only text."""
+    nested = (
+        pl.struct(x=name).struct.json_encode().str.slice(5).str.head(-1).alias(name)
+        for name in table.select(cs.nested()).columns
+    )
+    return table.with_columns(nested)
+
+
+def _parquet_bytes(table: pl.DataFrame) -> bytes:
+    table.write_parquet(buffer := BytesIO())
+    return buffer.getvalue()
+
+
+def write_whole(path: str | os.PathLike[str], data: bytes) -> None:
+    """Write a file. One that is there is replaced whole, or not at all."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"Cannot write to {path}, which is not a file. Give a file's name.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=target.parent) as folder:
+            (draft := Path(folder, "draft")).write_bytes(data)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror}. Choose another path.") from error
 
 
 def check_output(output: str | os.PathLike[str], inputs: Source) -> None:

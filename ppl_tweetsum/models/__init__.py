@@ -1,7 +1,8 @@
 """Topic models as NumPyro functions, and the distributions that they are declared with."""
 
 from ppl_tweetsum.models.decay import half_life_decay
-from ppl_tweetsum.models.distributions import DecayingTopics, PhraseWords
+from ppl_tweetsum.models.default import developments, num_developments
+from ppl_tweetsum.models.distributions import DecayingTopics, Moment, PhraseWords
 from ppl_tweetsum.models.extensions import (
     author_topics,
     background_words,
@@ -27,9 +28,11 @@ from ppl_tweetsum.models.topic_models import (
 
 __all__ = [
     "DecayingTopics",
+    "Moment",
     "PhraseWords",
     "author_topics",
     "background_words",
+    "developments",
     "dtm",
     "gdtm",
     "half_life_decay",
@@ -39,6 +42,7 @@ __all__ = [
     "learned_decay",
     "learned_tau",
     "np_lda",
+    "num_developments",
     "once_per_post",
     "prevalence",
     "seeded",

@@ -112,6 +112,30 @@ class PhraseWords(Distribution):
         return jnp.log(jnp.where(words == NO_WORD, 1.0, chances)).sum(-1)
 
 
+class Moment(Distribution):
+    """A time on a corpus's clock: Cauchy around `peak` or, with probability `anytime`, uniform on ±½.
+
+    The uniform part is taken to reach every time, so that a post beyond ±½ on the real clock is possible.
+    """
+
+    pytree_data_fields = ("peak", "spread", "anytime")
+    support = constraints.real
+
+    def __init__(self, peak: ArrayLike, spread: ArrayLike, anytime: ArrayLike) -> None:
+        self.peak, self.spread, self.anytime = jnp.broadcast_arrays(peak, spread, anytime)
+        super().__init__(batch_shape=self.peak.shape)
+
+    def sample(self, key: Any, sample_shape: tuple[int, ...] = ()) -> Array:
+        choice, place = jax.random.uniform(key, (2, *sample_shape, *self.batch_shape))
+        timely = self.peak + self.spread * jnp.tan(jnp.pi * (place - 0.5))
+        return jnp.where(choice < self.anytime, place - 0.5, timely)
+
+    def log_prob(self, value: ArrayLike, intermediates: Any = None) -> Array:
+        # A mixture from NumPyro would take three logarithms for each post and topic, and this takes one.
+        cauchy = self.spread / (jnp.pi * (self.spread**2 + (value - self.peak) ** 2))
+        return jnp.log(self.anytime + (1 - self.anytime) * cauchy)
+
+
 def draw_category(
     weights: Float[Array, "topic *lane"], uniform: Float[Array, "*lane"]
 ) -> Int[Array, "*lane"]:

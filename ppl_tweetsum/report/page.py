@@ -4,8 +4,6 @@ import hashlib
 import os
 from base64 import b64encode
 from importlib.metadata import version
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,7 +12,7 @@ from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.events.days import Calendar
 from ppl_tweetsum.feedback import counted
-from ppl_tweetsum.io.output import iso_time, terminal_text
+from ppl_tweetsum.io.output import iso_time, terminal_text, write_whole
 from ppl_tweetsum.report.calendar_page import calendar_content
 from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, colour, label
 from ppl_tweetsum.report.summary_page import summary_content
@@ -24,22 +22,7 @@ from ppl_tweetsum.report.timescale import duration
 
 def write_report(result: Run | Calendar, path: str | os.PathLike[str]) -> None:
     """Write the page of a summary or a calendar. A file at `path` is replaced whole, or not at all."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(
-            f"Cannot write the report to {path}, which is not a file. Give a name like out.html."
-        )
-    page = render_page(result)
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "report.html")
-            draft.write_bytes(page.encode(errors="replace"))
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write the report to {path}: {error.strerror}. Choose another path."
-        ) from error
+    write_whole(path, render_page(result).encode(errors="replace"))
 
 
 def render_page(result: Run | Calendar) -> str:

@@ -75,6 +75,8 @@ def contents_of(fit: FitRecord) -> Contents:
         "log_joint": estimate.log_joint,
         **{f"site/{name}": draws for name, draws in estimate.chains.items()},
     }
+    if estimate.partitions is not None:
+        arrays["partitions"] = estimate.partitions
     if fit.arrived is not None:
         arrays["arrived"] = fit.arrived
     tables = {
@@ -104,6 +106,7 @@ def contents_of(fit: FitRecord) -> Contents:
             "covariates": corpus.covariate_names,
             "categories": dict(corpus.categories),
             "group_duplicates": corpus.group_duplicates,
+            "merge_forms": corpus.merge_forms,
             "spacy_model": spacy_model and str(spacy_model),
             "clock": {"kind": clock.kind, "resolution": clock.resolution, "hour": clock.hour},
         },
@@ -133,6 +136,7 @@ def fields_from(
         chains={name: arrays[f"site/{name}"] for name in record["sites"]},
         log_joint=arrays["log_joint"],
         converged=record["converged"],
+        partitions=arrays.get("partitions"),
     )
     if estimate.phrase_topics.shape != (corpus.num_phrases, record["model"]["num_topics"]):
         raise ValueError("its topics do not match its posts")
@@ -244,6 +248,7 @@ def _corpus(contents: Contents, spacy_model: str | Path | None) -> Corpus:
         word_counts=phrases.word_counts(len(tables["documents"]), len(vocabulary)),
         categories=record["categories"],
         group_duplicates=record["group_duplicates"],
+        merge_forms=record.get("merge_forms", False),
         tagger=Tagger(spacy_model or saved_pipeline, may_load=bool(spacy_model or not saved_pipeline)),
     )
 

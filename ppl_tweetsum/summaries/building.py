@@ -1,26 +1,24 @@
 """From chosen documents to a `Summary`. Every method ends here."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from jaxtyping import Int
 
 from ppl_tweetsum import feedback
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
+from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.labels import aspect_phrases
-from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
+from ppl_tweetsum.summaries.novelty import Update, changes, is_new
+from ppl_tweetsum.summaries.steering import pinned_rows
 from ppl_tweetsum.summaries.summary import Summary
-from ppl_tweetsum.summaries.support import Support, first_report
-from ppl_tweetsum.summaries.terms import Terms
-from ppl_tweetsum.summaries.timeline import Aspect, Line, Post
-
-if TYPE_CHECKING:
-    from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.summaries.support import find_support
+from ppl_tweetsum.summaries.timeline import Aspect, Figure, Line, Post, Revision
 
 MOST_RELATED = 10
 PHRASES_PER_LABEL = 3
@@ -29,68 +27,77 @@ PHRASES_PER_LABEL = 3
 def build_summary(
     corpus: Corpus,
     chosen: Sequence[int],
-    document_aspects: np.ndarray | None,
+    document_aspects: Int[np.ndarray, " document"] | None,
     settings: Settings,
     *,
-    line_aspects: Sequence[int] | None = None,
+    claims: Claims | None = None,
+    grouping: Grouping | None = None,
     num_aspects: int = 0,
+    line_aspects: Sequence[int] | None = None,
     labels: Mapping[int, Sequence[str]] | None = None,
     notes: Sequence[str] = (),
+    update: Update | None = None,
 ) -> Summary:
-    """Put the chosen documents in time order, count their support and describe the aspects.
+    """Find the evidence for the chosen documents, put them in order, and describe the aspects and figures.
 
     Args:
         corpus: The event's posts.
         chosen: Rows of `corpus.documents`.
         document_aspects: The aspect of each document, from 0, or -1 for none. With None, each line
             is an aspect that holds the documents nearest to it.
-        settings: A pinned post stands for its document, and an excluded one is not listed.
-        line_aspects: The aspect of each chosen document, where that is not its own.
+        settings: A pinned post stands for its document.
+        claims: Those of the corpus, if they have been read already.
+        grouping: A topic model's, within which a line's support is sought.
         num_aspects: How many aspects there are, if the last ones may have no document.
+        line_aspects: The aspect of each chosen document, where that is not its own.
         labels: Phrases for some aspects, in place of their noun phrases.
         notes: Told to the user, and kept. Without any, a summary shorter than `settings.k` gets one.
+        update: What came before, if the corpus is that of an update.
     """
-    rows = corpus.documents["post"].to_numpy().copy()
+    claims, rows = claims or Claims.of(corpus), corpus.documents["post"].to_numpy().copy()
     pinned = pinned_rows(corpus, settings)
     rows[list(pinned)] = list(pinned.values())
-    order = corpus.posts["created_at"].gather(rows[list(chosen)]).to_numpy().argsort(kind="stable")
-    documents = np.asarray(chosen, dtype=int)[order]
-    support = Support.of(Terms.of(corpus), documents)
-    document_lines = np.where(support.supports, support.nearest, -1)
-    if document_aspects is None:
-        document_aspects = support.nearest
-    aspects = document_aspects[documents] if line_aspects is None else np.asarray(line_aspects, int)[order]
 
-    lines, excluded = [], excluded_documents(corpus, settings)
-    for number, (document, aspect) in enumerate(zip(documents.tolist(), aspects.tolist(), strict=True)):
-        behind = np.flatnonzero(document_lines == number)
-        closest = behind[np.argsort(-support.cosine[behind], kind="stable")[1:]]
-        related = closest[~np.isin(closest, excluded)][:MOST_RELATED]
-        restating = behind[support.restates[behind] & (behind <= document)]
-        posts, reposts = corpus.documents[behind].select("posts", "reposts").sum().row(0)
+    def post(document: int) -> Post:
+        return Post.at(corpus.posts, rows[document])
+
+    supports, nearest = find_support(claims, chosen, grouping)
+    order = sorted(range(len(chosen)), key=lambda number: (supports[number].first, chosen[number]))
+    if document_aspects is None:
+        document_aspects = np.append(np.argsort(order), -1)[nearest].astype(int)
+    aspects = document_aspects[list(chosen)].tolist() if line_aspects is None else line_aspects
+    lines, document_lines = [], np.full(corpus.num_documents, -1)
+    for place, number in enumerate(order):
+        document, (agreeing, disputing, first) = chosen[number], supports[number]
+        document_lines[agreeing] = place
+        later = claims.overtaker(document, chosen)
         line = Line(
-            **vars(_post(corpus, rows[document])),
-            aspect=aspect,
-            support=posts,
-            reposts=reposts,
-            first_reported=first_report(corpus.documents["created_at"].gather(restating)),
-            related=tuple(_post(corpus, row) for row in rows[related]),
+            **vars(post(document)),
+            aspect=aspects[number],
+            support=int(corpus.documents["posts"].gather(agreeing).sum()),
+            reposts=int(corpus.documents["reposts"].gather(agreeing).sum()),
+            first_reported=corpus.documents["created_at"][first],
+            related=tuple(map(post, agreeing[1 : 1 + MOST_RELATED])),
+            disputed=int(corpus.documents["posts"].gather(disputing).clip(1).sum()),
+            disputing=tuple(map(post, disputing[:MOST_RELATED])),
+            overtaken_by=None if later is None else post(later),
             document=document,
+            new=is_new(corpus, claims, supports[number], update) if update else None,
         )
         lines.append(line)
 
-    k = settings.k
-    if not notes and isinstance(k, int) and len(lines) < k:
-        distinct = counted(len(corpus.documents), "distinct post")
-        notes = [
-            f"The summary has {counted(len(lines), 'line')}, not {k}: the method finds no more in {distinct}."
-        ]
+    if not notes and settings.k != "auto" and len(lines) < settings.k:
+        length, distinct = counted(len(lines), "line"), counted(corpus.num_documents, "distinct post")
+        notes = [f"The summary has {length}, not {settings.k}: the method finds no more in {distinct}."]
     for note in notes:
         feedback.note(note)
-    num_aspects = max(num_aspects, document_aspects.max() + 1, aspects.max(initial=-1) + 1)
+    num_aspects = max(document_aspects.max(), *aspects, num_aspects - 1) + 1
+    phrases = {**aspect_phrases(corpus.tokens, document_aspects, claims.news), **(labels or {})}
     return Summary(
         lines=tuple(lines),
-        aspects=_aspects(corpus, document_aspects, num_aspects, labels or {}),
+        aspects=tuple(_aspect(corpus, document_aspects, n, phrases.get(n, ())) for n in range(num_aspects)),
+        figures=_figures(corpus, claims),
+        changes=changes(corpus, claims, chosen, document_lines, update) if update else (),
         notes=tuple(notes),
         corpus=corpus,
         document_aspects=document_aspects,
@@ -98,22 +105,30 @@ def build_summary(
     )
 
 
-def _post(corpus: Corpus, row: int) -> Post:
-    return Post(*(corpus.posts[name][int(row)] for name in ("id", "created_at", "text")))
+def _figures(corpus: Corpus, claims: Claims) -> tuple[Figure, ...]:
+    documents = corpus.documents
+    return tuple(
+        Figure(
+            quantity.name,
+            tuple(
+                Revision(
+                    str(value),
+                    Post.at(corpus.posts, documents["post"][first]),
+                    int(documents["posts"].gather(quantity.documents_giving(value)).clip(1).sum()),
+                )
+                for value, first in zip(quantity.values, quantity.first_reports, strict=True)
+            ),
+        )
+        for quantity in claims.figures.quantities[: claims.figures.num_main]
+    )
 
 
-def _aspects(
-    corpus: Corpus, document_aspects: np.ndarray, num_aspects: int, labels: Mapping[int, Sequence[str]]
-) -> tuple[Aspect, ...]:
-    found = {**aspect_phrases(corpus.tokens, document_aspects), **labels}
-    post_aspects = document_aspects[corpus.post_document]
-    aspects = []
-    for number in range(num_aspects):
-        phrases = tuple(found.get(number, ()))
-        times = corpus.posts["created_at"].filter(post_aspects == number)
-        label = ", ".join(phrases[:PHRASES_PER_LABEL]) or "(no phrases)"
-        aspects.append(Aspect(number, label, phrases, _busiest_time(times), len(times)))
-    return tuple(aspects)
+def _aspect(
+    corpus: Corpus, document_aspects: Int[np.ndarray, " document"], number: int, phrases: Sequence[str]
+) -> Aspect:
+    times = corpus.posts["created_at"].filter((document_aspects == number)[corpus.post_document])
+    label = ", ".join(phrases[:PHRASES_PER_LABEL]) or ("(chatter)" if len(times) else "(no posts)")
+    return Aspect(number, label, tuple(phrases), _busiest_time(times), len(times))
 
 
 def _busiest_time(times: pl.Series) -> datetime | None:

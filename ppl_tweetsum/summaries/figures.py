@@ -1,188 +1,242 @@
-"""Figures that posts report, and the later figures that revise them."""
-
-from __future__ import annotations
+"""The event's quantities, such as its dead, and the values that posts give for them over time."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from jaxtyping import Bool, Float
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ppl_tweetsum.summaries.terms import IS_TERM, Terms, incidence, with_distinct
+from ppl_tweetsum.classifier import Classified
+from ppl_tweetsum.classifier.labels import MEASURES
+from ppl_tweetsum.summaries.revisions import LEAST_CLAIM, Reports, Value, history
+from ppl_tweetsum.summaries.terms import Terms, unit_rows
+from ppl_tweetsum.text.word_table import count_pairs
+from ppl_tweetsum.text.words import stem
 
-if TYPE_CHECKING:
-    from ppl_tweetsum.corpus import Corpus
+LIKELY = 0.5
+POSSIBLE = 0.1
+"""A number that is this likely to be a quantity's counts as one if other posts give it as such."""
+SAME_AMOUNT = 0.5
+"""The cosine from which two posts that count the same unit are taken to count the same thing."""
+MOST_UNITS, MOST_REPORTS_OF_UNIT = 50, 300
+ECHO, ECHO_WEIGHT, ECHOES_SOUGHT = 0.7, 0.3, 300
+"""A report with this cosine to one of the first few of its value counts for little."""
+DOUBT = 0.75
+"""What a figure loses of its weight if it is only feared, estimated or unconfirmed."""
+USUAL_LIKENESS = 0.85
+ENOUGH_REPORTS = 15
+NOT_COUNTS = {"score": 0.15, "magnitude": 0.7}
+"""These have no small steps. Each value needs this share of the commonest one's reports."""
+MAIN_SHARES = {True: 0.01, False: 0.04}
+"""The share of the event's reports that a measure needs to be a main quantity, and another amount."""
+MOST_MAIN = 5
 
-REACH = 2  # Content words on each side of a number.
-MEASURE_SHARE = 0.2  # A word may say what is counted if this share of its uses is near a number.
-NAMING_SHARE = 0.5  # With this share, it speaks of the quantity even without a number.
-LARGEST_COMMON_NUMBER = 12  # Up to here, one number often counts several things.
-MOST_FIGURES = 2000
-
-_SPELLED = "two three four five six seven eight nine ten eleven twelve"
-_NUMBERS = {name: str(value) for value, name in enumerate(_SPELLED.split(), 2)}
-_SCALES = {"k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "bn": 1e9, "billion": 1e9}
-_NOT_MEASURES = ["people", "ppl", "persons", *_SCALES]
-_TIME_UNITS = r"^(?:[ap]\.?m\.?|second|min(?:ute)?|h(?:ou)?r|day|week|month|y(?:ea)?r)s?$"
+_VALUE = ["value", "second"]
 
 
-@dataclass(frozen=True)
-class Figures:
-    """The quantities of an event. A figure, such as "41 injured", is one value of a quantity.
+class Quantity(NamedTuple):
+    """One thing that posts count.
 
     Attributes:
-        gives_latest: [document, quantity]: 1 where the document has the quantity's latest figure.
-        gives_outdated: [document, quantity]: 1 where it has another of its figures, and not the latest.
-        speaks_of: [document, quantity]: 1 where it has any of them, or a word that names the quantity.
-        revised_at: [quantity]: the first document with its latest figure.
+        name: A measure such as "dead", or the unit of another amount.
+        values: Those that stood in turn. The last one stands.
+        first_reports: For each of them, the document that brought it up.
+        reports: The `value` and `second` that each `document` gives, with the `weight` of its word.
+        is_measure: Whether it is one of the classifier's `MEASURES`.
     """
 
-    gives_latest: sparse.csr_array
-    gives_outdated: sparse.csr_array
-    speaks_of: sparse.csr_array
-    revised_at: np.ndarray
+    name: str
+    values: tuple[Value, ...]
+    first_reports: tuple[int, ...]
+    reports: pl.DataFrame
+    is_measure: bool
+
+    def documents_giving(self, value: Value) -> np.ndarray:
+        found = self.reports.filter(
+            pl.col("value") == value.number, pl.col("second").eq_missing(value.second)
+        )
+        return found["document"].to_numpy()
+
+    def strays(self) -> np.ndarray:
+        """Return the documents whose value is not the last, and was not the one that stood in their time."""
+        timely = [self.documents_giving(value) for value in self.values]
+        # Reports of two values mingle for a while, so a value lasts until the next but one comes up.
+        ends = [*self.first_reports[2:], np.inf, np.inf]
+        return np.setdiff1d(
+            self.reports["document"],
+            np.concatenate([x[x < end] for x, end in zip(timely, ends, strict=False)]),
+        )
+
+    def is_main(self, event_reports: float) -> bool:
+        """Tell whether it is reported often enough, and believably enough, to stand beside the timeline."""
+        standing = self.reports.filter(pl.col("document").is_in(self.documents_giving(self.values[-1])))
+        is_common = self.weight >= MAIN_SHARES[self.is_measure] * event_reports
+        return (
+            is_common
+            and standing["weight"].to_numpy().max() >= LEAST_CLAIM
+            and (self.is_measure or len(self.values) > 1)
+        )
+
+    @property
+    def weight(self) -> float:
+        return float(self.reports["weight"].sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """The quantities, most reported first, and what each document says of them.
+
+    Attributes:
+        num_main: How many of the first quantities are the event's main ones.
+        counts: [document, quantity] 1 where the document gives any value.
+        gives_standing: [document, quantity] 1 where it gives the value that stands.
+        gives_value: [document, value] 1 where it gives that value of that quantity.
+        is_stray: Whether it gives a value of a main quantity that never stood, or did no longer when it was written.
+    """
+
+    quantities: tuple[Quantity, ...]
+    num_main: int
+    counts: sparse.csr_array
+    gives_standing: sparse.csr_array
+    gives_value: sparse.csr_array
+    is_stray: Bool[np.ndarray, " document"]
 
     @classmethod
-    def of(cls, corpus: Corpus, terms: Terms) -> Figures:
-        """Find the most reported figures, and put those that replace one another together."""
-        posts = (corpus.documents["posts"] + corpus.documents["reposts"]).to_numpy()
-        rows = _numbers_and_words(corpus.tokens, terms)
-        near = _with_measures(rows)
-        if near.is_empty():
-            none = sparse.csr_array((len(posts), 0))
-            return cls(none, none, none, np.zeros(0, int))
-        near = near.with_columns(figure=_figure_of_each(near), posts=posts[near["document"]])
-        figures = _describe(near)
-        reports = incidence(near["document"], near["figure"], len(posts))[:, figures["figure"].to_numpy()]
-        first, latest = _revisions(figures, reports.tocsc(), posts)
-        standing, quantity = np.unique(latest, return_inverse=True)
-
-        gives_latest = reports[:, standing]
-        gives_any = (reports @ incidence(np.arange(len(quantity)), quantity)).sign()
-        # A word names the most reported of the quantities that it goes with.
-        names = figures.select(word="names", quantity=quantity).explode("word").drop_nulls()
-        naming = rows.join(names.unique("word", keep="first"), "word")
-        named = sparse.csr_array(
-            (np.ones(len(naming)), (naming["document"], naming["quantity"])), gives_any.shape
+    def of(cls, classified: Classified, terms: Terms) -> "Figures":
+        posts, numbers = classified
+        score, second = pl.col("measure") == "score", pl.col("second")
+        numbers = (
+            numbers.rename({"text": "document"})
+            .with_columns(
+                # Either team may be named first. Elsewhere a pair is a range, which counts as its lower end.
+                value=pl.when(score).then(pl.max_horizontal(_VALUE)).otherwise("value"),
+                second=pl.when(score & second.is_not_null()).then(pl.min_horizontal(_VALUE)),
+                news=posts["develops"].gather(numbers["text"]),
+                agrees=np.sqrt(_kind_agrees(posts, numbers) * posts["is_major"].to_numpy()[numbers["text"]])
+                * (1 - DOUBT * posts["is_tentative"].to_numpy()[numbers["text"]]),
+                corrects=posts["denial"].gather(numbers["text"]),
+            )
+            .remove(score & second.is_null())
         )
-        return cls(gives_latest, gives_any - gives_latest, (gives_any + named).sign(), first[standing])
-
-    def misleads(self, is_said: np.ndarray) -> np.ndarray:
-        """Whether each document, beside the latest figures `is_said`, would leave an old figure standing.
-
-        An outdated figure is safe only if the latest one is said too, and came after it.
-        """
-        document, quantity = self.gives_outdated.nonzero()
-        is_corrected = is_said[quantity] & (document < self.revised_at[quantity])
-        return np.bincount(document[~is_corrected], minlength=self.gives_outdated.shape[0]) > 0
-
-
-def _numbers_and_words(tokens: pl.DataFrame, terms: Terms) -> pl.DataFrame:
-    """A row per number (`value`) or other term (`word`), with the number of its clause."""
-    token = pl.col("token").str.to_lowercase()
-    parts = token.replace(_NUMBERS).str.extract_groups(r"^([0-9][0-9,]*(?:\.[0-9]+)?)(k|m|bn)?$").struct
-    is_year = token.str.contains(r"^(?:19|20)\d\d$")
-    number = parts[0].str.replace_all(",", "").cast(pl.Float64) * parts[1].replace_strict(
-        _SCALES, default=1.0
-    )
-    tokens = with_distinct(
-        tokens,
-        "token",
-        number=pl.when(~is_year).then(number),
-        scale=token.replace_strict(_SCALES, default=1.0),
-        is_time=token.str.contains(_TIME_UNITS),
-        joins=token.is_in(["-", "/", ":"]),
-        breaks=token.str.contains(r"^[.,;:!?|()\n]+$"),
-        may_measure=~token.is_in(_NOT_MEASURES),
-    )
-    opens = (pl.col("document").diff() != 0).fill_null(True)
-    # "Route 16", "3 days" and "19-year-old" are not running counts.
-    is_label = ~opens & pl.col("tag").is_in(["NN", "NNP"]).shift() & (pl.col("pos") != "ADJ").shift(-1)
-    is_other = is_label | pl.col("is_time").shift(-1) | (~pl.col("space") & pl.col("joins").shift(-1))
-    term = pl.lit(pl.Series(terms.term)).gather(pl.when(IS_TERM).then(IS_TERM.cum_sum() - 1))
-    return tokens.select(
-        "document",
-        clause=(opens | pl.col("breaks")).cum_sum(),
-        value=pl.when(~is_other.fill_null(False)).then(
-            pl.col("number") * pl.col("scale").shift(-1, fill_value=1)
-        ),
-        word=pl.when(pl.col("may_measure") & (pl.col("tag") != "CD")).then(term),
-    ).filter(pl.col("value").is_not_null() | pl.col("word").is_not_null())
-
-
-def _with_measures(rows: pl.DataFrame) -> pl.DataFrame:
-    """A row per mention of a number and word near it in its clause that may say what is counted.
-
-    `share` is the share of the word's uses that are near a number, so the event's own name drops out.
-    """
-    rows = rows.with_row_index("mention").with_columns(uses=pl.len().over("word"))
-    near = pl.concat(
-        rows.with_columns(pl.col("word", "uses").shift(step))
-        .filter(pl.col("clause") == pl.col("clause").shift(step))
-        .drop_nulls()
-        for step in range(-REACH, REACH + 1)
-        if step
-    )
-    # One use is left out, so that a word seen once does not look like a measure.
-    share = (pl.len().over("word") - 1) / pl.col("uses")
-    return near.with_columns(share=share).filter(pl.col("share") >= MEASURE_SHARE, pl.col("value") != 1)
-
-
-def _figure_of_each(near: pl.DataFrame) -> np.ndarray:
-    """Mentions of one number are one figure; those of a small number only if they share a word."""
-    sense = pl.when(pl.col("value") <= LARGEST_COMMON_NUMBER).then("word")
-    ranks = near.select(pl.col("mention").rank("dense"), claim=pl.struct("value", sense).rank("dense"))
-    claims = incidence(ranks["mention"], ranks["claim"])
-    return connected_components(sparse.block_array([[None, claims], [claims.T, None]]))[1][ranks["mention"]]
-
-
-def _describe(near: pl.DataFrame) -> pl.DataFrame:
-    """A row per figure, most reported first, with its main measure `word`, and those of two posts."""
-    word, is_confirmed = pl.col("word"), pl.col("posts") > 1
-    return (
-        near.unique(["figure", "word", "document"])
-        .group_by("figure", "word")
-        .agg(pl.col("value", "share").first(), pl.col("posts").sum())
-        .sort(pl.col("posts") * pl.col("share"), "figure", "word", descending=True)
-        .group_by("figure", maintain_order=True)
-        .agg(
-            pl.col("value", "word").first(),
-            confirmed=word.filter(is_confirmed),
-            names=word.filter(is_confirmed, pl.col("share") >= NAMING_SHARE),
+        reports = posts["develops"].to_numpy().sum()
+        found = sorted([*_measures(numbers, terms), *_amounts(numbers, terms)], key=lambda each: -each.weight)
+        main = [each for each in found if each.is_main(reports)][:MOST_MAIN]
+        quantities = (*main, *(each for each in found if not any(each is x for x in main)))
+        counts, gives_standing, gives_value = _matrices(quantities, len(posts))
+        strays = [document for each in main for document in each.strays()]
+        return cls(
+            quantities, len(main), counts, gives_standing, gives_value, np.isin(np.arange(len(posts)), strays)
         )
-        .head(MOST_FIGURES)
+
+    @property
+    def gives_other(self) -> sparse.csr_array:
+        """[document, quantity] 1 where the document gives a value, but not the one that stands."""
+        return self.counts - self.gives_standing
+
+    def differ_from(self, document: int) -> Bool[np.ndarray, " document"]:
+        """Tell which documents give another value than this one for some quantity."""
+        shared, agreed = (table @ table[document].toarray() for table in (self.counts, self.gives_value))
+        return shared > agreed
+
+
+def _kind_agrees(posts: pl.DataFrame, numbers: pl.DataFrame) -> np.ndarray:
+    """Return how likely each number's post is to state the kind of news that its measure belongs to."""
+    kinds = posts.select(
+        **{measure: pl.sum_horizontal(kinds).clip(0, 1) for measure, kinds in MEASURES.items()}
     )
+    column = numbers["measure"].cast(pl.Enum(list(MEASURES))).to_physical()
+    return kinds.to_numpy()[numbers["text"], column]
 
 
-def _revisions(
-    figures: pl.DataFrame, reports: sparse.csc_array, posts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each figure's first document, and the figure that finally replaces it (itself, if it stands).
+def _measures(numbers: pl.DataFrame, terms: Terms) -> list[Quantity]:
+    chance = pl.col("is_measure")
+    is_known = (chance > LIKELY).any().over("measure", *_VALUE)
+    # A post with two values, such as the scores of two games, is sure of neither.
+    rivals = pl.struct(_VALUE).n_unique().over("measure", "document")
+    reports = numbers.filter(chance > POSSIBLE, is_known).with_columns(
+        weight=pl.when(chance > LIKELY).then(chance**2 * pl.col("agrees") / rivals**2).otherwise(0)
+    )
+    return [
+        _quantity(name, rows.with_columns(pl.col("weight") * _credit(rows, terms)), True)
+        for (name,), rows in reports.group_by("measure", maintain_order=True)
+    ]
 
-    A figure is replaced by one that two posts give with its measure word, that was first reported later, and
-    that has been reported at least as often since. A figure from a single post yields even to an earlier one.
-    A fall to a small number, or to under a tenth, is taken for another count and not for a correction.
+
+def _credit(reports: pl.DataFrame, terms: Terms) -> Float[np.ndarray, " report"]:
+    """Discount the reports that echo an earlier one, and those worded unlike the reports of other values.
+
+    The second kind is mostly about something else: another event's toll, or a suspect who died.
     """
-    first, counts, values = reports.indices[reports.indptr[:-1]], posts @ reports, figures["value"].to_numpy()
-    is_single = (figures["confirmed"].list.len() == 0).to_numpy()
-    pairs = figures.with_row_index().explode("confirmed").drop_nulls("confirmed")
-    owners, confirmed, measures = (
-        pairs["index"].to_numpy(),
-        pairs["confirmed"].to_numpy(),
-        figures["word"].to_numpy(),
+    vectors = unit_rows(terms.vectors[reports["document"].to_numpy()] * ~terms.is_number)
+    weight, total = reports["weight"].to_numpy(), reports["weight"].to_numpy() @ vectors
+    likeness, is_echo = np.zeros(len(weight)), np.zeros(len(weight), bool)
+    for rows in reports.with_row_index().group_by(_VALUE).agg("index")["index"].to_numpy():
+        others = total - weight[rows] @ vectors[rows]
+        likeness[rows] = vectors[rows] @ others / max(np.linalg.norm(others), 1e-9)
+        is_echo[rows] = np.tril((vectors[rows] @ vectors[rows[:ECHOES_SOUGHT]].T).toarray() > ECHO, -1).any(1)
+    belongs = (
+        np.minimum(likeness / (np.average(likeness, weights=weight + 1e-9) + 1e-9) / USUAL_LIKENESS, 1) ** 2
     )
-    latest = np.arange(len(first))
-    for figure in np.lexsort((-first, is_single)).tolist():
-        documents = reports.indices[reports.indptr[figure] : reports.indptr[figure + 1]]
-        others = owners[confirmed == measures[figure]]
-        before = np.r_[0, posts[documents].cumsum()][np.searchsorted(documents, first[others])]
-        displaces = (first[others] > first[figure]) & (counts[others] >= counts[figure] - before)
-        floor = min(values[figure], max(values[figure] / 10, LARGEST_COMMON_NUMBER))
-        revisions = others[
-            (latest[others] == others) & (displaces | is_single[figure]) & (values[others] > floor)
-        ]
-        if len(revisions):
-            latest[figure] = revisions[first[revisions].argmax()]
-    return first, latest
+    # A few reports cannot show how the event's are worded.
+    trust = len(weight) ** 2 / (len(weight) ** 2 + ENOUGH_REPORTS**2)
+    return (1 - trust * (1 - belongs)) * np.where(is_echo, ECHO_WEIGHT, 1)
+
+
+def _amounts(numbers: pl.DataFrame, terms: Terms) -> list[Quantity]:
+    """Amounts are one quantity if they have one unit, and like posts, the same value or a correction."""
+    reports = numbers.filter(pl.col("is_amount") > pl.col("is_measure"), pl.col("is_amount") > LIKELY)
+    reports = reports.drop_nulls("unit").with_columns(weight=pl.col("is_amount") * pl.col("news"))
+    by_unit = reports.with_columns(term=stem(pl.col("unit"))).filter(pl.len().over("term") > 1)
+    largest = by_unit.group_by("term").len().sort("len", "term", descending=True).head(MOST_UNITS)
+    quantities = []
+    for rows in by_unit.join(largest, "term", "semi", maintain_order="left").partition_by("term"):
+        rows = rows.filter(pl.col("weight").rank("ordinal", descending=True) <= MOST_REPORTS_OF_UNIT)
+        vectors, value = terms.vectors[rows["document"].to_numpy()], rows["value"].to_numpy()
+        cosines = (vectors @ vectors.T).toarray()
+        np.fill_diagonal(cosines, 0)
+        is_corrected = (rows["corrects"].to_numpy() > LIKELY) & (cosines == cosines.max(0))
+        _, part = connected_components((cosines > SAME_AMOUNT) | (value[:, None] == value) | is_corrected)
+        parts = rows.with_columns(part=part).filter(pl.col("document").n_unique().over("part") > 1)
+        quantities += [_quantity(str(x["unit"].mode().min()), x, False) for x in parts.partition_by("part")]
+    return quantities
+
+
+def _quantity(name: str, reports: pl.DataFrame, is_measure: bool) -> Quantity:
+    reports = reports.cast({"weight": pl.Float64}).sort("document", "weight", descending=[False, True])
+    reports = reports.unique(["document", *_VALUE], keep="first", maintain_order=True)
+    sure = reports.filter(pl.col("weight") > 0)
+    told = Reports(
+        [Value(*pair) for pair in sure.select(_VALUE).rows()], *sure.select("weight", "corrects").to_numpy().T
+    )
+    values, rows = zip(*history(told, NOT_COUNTS.get(name) if is_measure else None), strict=True)
+    rounded = [
+        value for value, second in reports.select(_VALUE).rows() if Value(value, second).rounds(values[-1])
+    ]
+    # "Over 1,100" after 1,127 is neither a report of it nor a rival.
+    is_rounded = pl.col("value").is_in(rounded) & (pl.col("value") != values[-1].number)
+    kept = reports.remove(is_rounded & (pl.col("document") > sure["document"][rows[-1]]))
+    first_reports = tuple(sure["document"].gather(rows))
+    return Quantity(name, values, first_reports, kept.select("document", *_VALUE, "weight"), is_measure)
+
+
+def _matrices(quantities: tuple[Quantity, ...], num_documents: int) -> list[sparse.csr_array]:
+    if not quantities:
+        return [sparse.csr_array((num_documents, 0))] * 3
+    reports = pl.concat(
+        each.reports.with_columns(
+            quantity=number, stands=pl.col("document").is_in(each.documents_giving(each.values[-1]))
+        )
+        for number, each in enumerate(quantities)
+    ).with_columns(pair=pl.struct("quantity", *_VALUE).rank("dense") - 1)
+    tables = [
+        (reports, "quantity", len(quantities)),
+        (reports.filter("stands"), "quantity", len(quantities)),
+        (reports, "pair", len(reports)),
+    ]
+    return [
+        count_pairs(rows["document"], rows[column], (num_documents, width)).sign()
+        for rows, column, width in tables
+    ]

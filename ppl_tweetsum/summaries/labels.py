@@ -1,29 +1,71 @@
-"""Names for aspects, made of their noun phrases."""
+"""Names for aspects, made of the noun phrases of their reports."""
 
 import numpy as np
 import polars as pl
+from jaxtyping import Float, Int
 
 from ppl_tweetsum.text.extraction.spans import TOKEN_AND_SPACE
 
 PHRASES_PER_ASPECT = 10
 LONGEST_PHRASE = 4
+EVERYWHERE = 0.9
+"""A word of this share of the documents names nothing, if there are at least `FEWEST_TO_TELL`."""
+FEWEST_TO_TELL = 5
+REPORTS_READ = 200
+"""An aspect is named after this many of its reports, the likeliest."""
+LEAST_NEWS = 0.3
 
 
-def _phrases(tokens: pl.DataFrame) -> pl.DataFrame:
-    """The short noun phrases, without leading stop words; single words, if the corpus has no phrase."""
-    is_word = pl.col("word").is_not_null()
+def aspect_phrases(
+    tokens: pl.DataFrame, document_aspects: Int[np.ndarray, " document"], news: Float[np.ndarray, " document"]
+) -> dict[int, list[str]]:
+    """Return the phrases that set each aspect's reports apart, best first. Chatter has no say.
+
+    A phrase whose reports weigh n in an aspect and N in all scores n · (n / N) · √(its words): frequent
+    here, rare elsewhere, and specific.
+    """
+    documents = pl.DataFrame({"aspect": document_aspects, "news": news}).with_row_index("document")
+    reports = documents.filter(pl.col("news") > min(LEAST_NEWS, news.max() / 2)).filter(
+        pl.col("news").rank("ordinal", descending=True).over("aspect") <= REPORTS_READ
+    )
+    phrases = _phrases(
+        tokens.join(reports, "document", "semi", maintain_order="left"), _everywhere(tokens, len(news))
+    )
+    uses = pl.col("uses")
+    best = (
+        phrases.unique(["document", "text"])
+        .join(reports, "document")
+        .group_by("aspect", "text")
+        # In whole numbers, whose sum does not depend on the order of adding.
+        .agg(pl.col("length").max(), uses=(100 * pl.col("news")).cast(pl.Int64).sum() + 1)
+        .with_columns(score=uses * (uses / uses.sum().over("text")) * pl.col("length").sqrt())
+        .sort("score", "text", descending=[True, False])
+        .group_by("aspect")
+        .agg(pl.col("text").head(3 * PHRASES_PER_ASPECT))
+    )
+    return {aspect: _without_repeats(texts)[:PHRASES_PER_ASPECT] for aspect, texts in best.iter_rows()}
+
+
+def _everywhere(tokens: pl.DataFrame, num_documents: int) -> list[str]:
+    least = max(EVERYWHERE * num_documents, FEWEST_TO_TELL)
+    words = tokens.select("document", "word").drop_nulls().filter(pl.len().over("word") >= least)
+    return words.unique().group_by("word").len().filter(pl.col("len") >= least)["word"].to_list()
+
+
+def _phrases(tokens: pl.DataFrame, left_out: list[str]) -> pl.DataFrame:
+    """Find the short noun phrases, from their first word to their last; single words, if there are none."""
+    is_word, phrase = pl.col("word").is_not_null(), pl.col("phrase")
     if tokens.filter(is_word)["noun_phrase"].is_null().all():
         tokens = tokens.with_columns(noun_phrase=pl.row_index())
-    phrase = pl.col("phrase")
+    noun_phrase = pl.when(~pl.col("word").is_in(left_out).fill_null(False)).then("noun_phrase")
+    with_word = pl.when("is_word").then(phrase)
     return (
-        tokens.drop_nulls("noun_phrase")
-        .select(
-            "document",
-            is_word=is_word,
-            text=TOKEN_AND_SPACE,
-            phrase=pl.struct("document", "noun_phrase").rle_id(),
+        tokens.with_columns(noun_phrase=noun_phrase)
+        .with_columns(
+            is_word=is_word, text=TOKEN_AND_SPACE, phrase=pl.struct("document", "noun_phrase").rle_id()
         )
-        .filter(phrase == pl.when("is_word").then(phrase).forward_fill())
+        .drop_nulls("noun_phrase")
+        .filter(phrase == with_word.forward_fill(), phrase == with_word.backward_fill())
         .group_by("phrase")
         .agg(pl.col("document").first(), "text", length=pl.col("is_word").sum())
         .with_columns(
@@ -31,26 +73,6 @@ def _phrases(tokens: pl.DataFrame) -> pl.DataFrame:
         )
         .filter(pl.col("length") <= LONGEST_PHRASE, pl.col("text").str.contains(r"\p{L}"))
     )
-
-
-def aspect_phrases(tokens: pl.DataFrame, document_aspects: np.ndarray) -> dict[int, list[str]]:
-    """The phrases that set each aspect apart, best first.
-
-    A phrase used n times in an aspect and N times in all scores n · (n / N) · √(its words): frequent here,
-    rare elsewhere, and specific.
-    """
-    phrases = _phrases(tokens)
-    uses = pl.col("uses")
-    best = (
-        phrases.with_columns(aspect=document_aspects[phrases["document"].to_numpy()])
-        .group_by("aspect", "text")
-        .agg(pl.col("length").max(), uses=pl.len())
-        .with_columns(score=uses * (uses / uses.sum().over("text")) * pl.col("length").sqrt())
-        .sort("score", "text", descending=[True, False])
-        .group_by("aspect")
-        .agg(pl.col("text").head(3 * PHRASES_PER_ASPECT))
-    )
-    return {aspect: _without_repeats(texts)[:PHRASES_PER_ASPECT] for aspect, texts in best.iter_rows()}
 
 
 def _without_repeats(phrases: list[str]) -> list[str]:

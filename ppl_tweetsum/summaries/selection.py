@@ -1,212 +1,182 @@
-"""The default choice of lines: greedy coverage of what reports say, one new development at a time."""
+"""The default choice of lines: one at a time, the post that best tells what is still untold.
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+A candidate's score is a weighted sum of the `FEATURES`, with weights that were learned with the
+classifier's. Posts that would mislead are barred, whatever their score.
+"""
 
 import numpy as np
-from scipy import sparse
+import polars as pl
+from jaxtyping import Bool, Float
 
+from ppl_tweetsum.classifier.classify import shipped_weights
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
-from ppl_tweetsum.summaries.coverage import Coverage, shared_rates
-from ppl_tweetsum.summaries.figures import Figures
+from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.developments import Developments, Grouping
 from ppl_tweetsum.summaries.steering import excluded_documents, in_focus, pinned_rows
-from ppl_tweetsum.summaries.terms import Terms, incidence
-from ppl_tweetsum.summaries.voice import MARK_WEIGHT, Voice
+from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
-if TYPE_CHECKING:
-    from ppl_tweetsum.corpus import Corpus
+FEATURES = ("developments", "words", "figures", "outdated")
+"""What a post newly tells of the developments, of the words that reports share and of the main figures,
+and whether it has a figure that was revised."""
 
-USUAL_LINES = 10
-MOST_AUTO_LINES = 25
-AUTO_SHARE = 0.4
+MOST_CANDIDATES = 1500
+COPY_WEIGHT = 0.3
+"""A document's weight grows by this for each factor of e in its copies, so that no flood of them decides."""
+LEAST_WANTED = 0.2
+"""A post is chatter if it is less likely than this to be wanted, and under half as likely as the best."""
+REPEAT = 0.7
+"""The cosine with a line from which a post only repeats it."""
+LINES_PER_FIGURE = 4
+"""One line in this many is kept for the standing value of a main quantity."""
+MOST_AUTO_LINES, LEAST_AUTO_GAIN = 25, 0.6
 
-# What the posts ask for.
-BREADTH = 3.5  # Lines are measured against a random summary this many times as long.
-QUIET_POWER = 0.125  # How much more a vote counts in a quiet phase.
-LATEST_FIGURE_WORTH = 6.0  # In shared words.
-
-# How well one post answers.
-VOICE_POWER = 0.15
-TOPIC_POWER = 0.1
-LENGTH_POWER = 0.8
-SHORTEST = 5  # Fewer words than this cost no less.
-CUT_OFF_FACTOR = 0.6
-ONSET_FACTOR = 1.3  # For the earliest posts, until one of them is a line.
-ONSET_SHARE = 0.05  # Of the votes.
-SAME_BURST_FACTOR = 0.5  # For a post of a line's topic, written at the same moment.
-BURST_SHARE = 0.125  # Of the documents that there are for each line.
-SAME_QUANTITY_FACTOR = 0.85  # For each line in ten that speaks of the quantity already.
-
-# What is left out.
-REPEATED_SHARE = 0.55  # Of the later post's words.
-CONTAINED_SHARE = 0.75  # Of either post's words.
-CHATTER_MARKS = 4  # More than the best post has.
-
-_FLOOR = 0.01  # Added to gains, so that the other factors still rank posts that share no word.
+# What an editor wants that the labelled facts do not show, in the units of the score.
+WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
+USUAL_WORDS = 40
 
 
 def select_lines(
-    corpus: Corpus, settings: Settings, document_topics: np.ndarray
+    corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings
 ) -> tuple[list[int], list[str]]:
-    """Up to `k` documents in the order chosen, and a note if there are fewer.
-
-    With "auto", lines are added until they hold `AUTO_SHARE` of the words that documents share.
-    `document_topics` is the number of each document's main topic.
-    """
-    k, pinned = settings.k, list(pinned_rows(corpus, settings))
-    selection = _Selection(corpus, USUAL_LINES if k == "auto" else k, settings, document_topics)
-    for document in pinned:
-        selection.add(document)
-    chosen = selection.chosen
-    while len(chosen) < (MOST_AUTO_LINES if k == "auto" else k):
-        if k == "auto" and selection.share_said() >= AUTO_SHARE:
-            break
-        best = selection.best()
-        if best is None:
-            length = counted(len(chosen), "line") + ("" if k == "auto" else f", not {k}")
-            return chosen, [f"The summary has {length}: {selection.why_no_more()}."]
-        selection.add(best)
-    return chosen, []
+    """Return up to `settings.k` documents in the order chosen, and a note if there are fewer."""
+    selection = Selection(corpus, grouping, claims, settings)
+    chosen, k = selection.complete(shipped_weights()["selection/weights"]), settings.k
+    if k == "auto" or len(chosen) == k:
+        return chosen, []
+    return chosen, [f"The summary has {counted(len(chosen), 'line')}, not {k}: {selection.why_no_more()}."]
 
 
-def _votes(corpus: Corpus, weight: np.ndarray) -> np.ndarray:
-    """Each document's say in what matters, as a share.
+class Selection:
+    """The lines so far, and what each candidate would add to them."""
 
-    Copies count by their logarithm, so that no flood of them decides. A phase is quiet if the tenth of the
-    documents around it spans a long time.
-    """
-    copies = (corpus.documents["posts"] + corpus.documents["reposts"]).to_numpy()
-    seconds = corpus.documents["created_at"].dt.epoch("s").to_numpy()
-    places, reach = np.arange(len(seconds)), len(seconds) // 20 + 1
-    span = 1 + seconds.take(places + reach, mode="clip") - seconds.take(places - reach, mode="clip")
-    votes = weight * (1 + np.log(copies)) * span**QUIET_POWER
-    return votes / votes.sum()
-
-
-class _Quantities:
-    """What the lines so far have said of the event's quantities."""
-
-    def __init__(self, figures: Figures, votes: np.ndarray, size: int) -> None:
-        self.figures, self.size = figures, size
-        # All the attention that a quantity has had goes to its latest figure.
-        attention = size * (votes @ (figures.gives_latest + figures.gives_outdated))
-        self.worth = LATEST_FIGURE_WORTH * -np.expm1(-attention)
-        self.is_said, self.lines = np.zeros(len(attention), bool), np.zeros(len(attention))
-
-    def gains(self) -> np.ndarray:
-        return self.figures.gives_latest @ (self.worth * ~self.is_said)
-
-    def variety(self) -> np.ndarray:
-        return SAME_QUANTITY_FACTOR ** (self.figures.speaks_of @ self.lines * USUAL_LINES / self.size)
-
-    def misleading(self) -> np.ndarray:
-        return self.figures.misleads(self.is_said)
-
-    def add(self, document: int) -> None:
-        self.is_said[self.figures.gives_latest[[document]].indices] = True
-        self.lines[self.figures.speaks_of[[document]].indices] += 1
-
-
-class _Aspects:
-    """Which topics and moments the lines so far have left room for."""
-
-    def __init__(self, topics: np.ndarray, votes: np.ndarray, size: int) -> None:
-        self.topics = topics
-        self.coverage = Coverage(incidence(np.arange(len(topics)), topics), votes, size)
-        self.room = np.ones(len(topics))
-        self.reach = BURST_SHARE * len(topics) / size
-        self.onset = np.arange(len(topics)) <= np.searchsorted(votes.cumsum(), ONSET_SHARE)
-
-    def variety(self) -> np.ndarray:
-        onset = np.where(self.onset, ONSET_FACTOR, 1)
-        return (self.coverage.gains() + _FLOOR) ** TOPIC_POWER * self.room * onset
-
-    def add(self, document: int) -> None:
-        self.coverage.add(document)
-        alike = np.flatnonzero(self.topics == self.topics[document])
-        self.room[alike] *= 1 - (1 - SAME_BURST_FACTOR) * np.exp(-abs(alike - document) / self.reach)
-        if self.onset[document]:
-            self.onset[:] = False
-
-
-def _repeating(words: sparse.csr_array, document: int) -> np.ndarray:
-    """Whether each document and this one say too much the same to be lines together."""
-    shared, lengths = words @ words[document].toarray(), np.diff(words.indptr)
-    later = np.where(np.arange(len(lengths)) > document, lengths, lengths[document])
-    shorter = np.minimum(lengths, lengths[document])
-    return shared > np.minimum(REPEATED_SHARE * later, CONTAINED_SHARE * shorter)
-
-
-class _Selection:
-    """The lines so far, and what each other document would add to them."""
-
-    def __init__(self, corpus: Corpus, size: int, settings: Settings, topics: np.ndarray) -> None:
-        terms, voice = Terms.of(corpus), Voice.of(corpus, settings.prefer)
-        is_wanted = in_focus(corpus, settings.focus)
-        self.chosen: list[int] = []
-        self.words, self.wants_facts = terms.words, settings.prefer == "facts"
-        self.votes = _votes(corpus, is_wanted * voice.weight)
-        # A number says something only beside a word.
-        single = terms.words[:, np.setdiff1d(np.arange(terms.words.shape[1]), terms.numbers)]
-        self.coverage = Coverage(sparse.hstack([single, terms.pairs], "csr"), self.votes, BREADTH * size)
-        self.quantities = _Quantities(Figures.of(corpus, terms), self.votes, size)
-        self.aspects = _Aspects(topics, self.votes, size)
-        self.merit = voice.weight**VOICE_POWER * np.where(voice.is_cut_off, CUT_OFF_FACTOR, 1)
-        self.length = np.maximum(terms.lengths, SHORTEST)
+    def __init__(self, corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings) -> None:
+        terms, figures = claims.terms, claims.figures
+        self.claims, self.is_auto = claims, settings.k == "auto"
+        self.length = MOST_AUTO_LINES if settings.k == "auto" else settings.k
+        wants_facts = settings.prefer == "facts"
+        wanted = claims.news if wants_facts else claims.posts["is_opinion"].to_numpy()
 
         # Which documents cannot be the next line, under the reason that the reader is given.
-        self.bars = {"outside the focus": ~is_wanted}
-        self.bars["excluded"] = np.isin(np.arange(len(topics)), excluded_documents(corpus, settings))
-        # These two are relative, so that a stream of nothing but questions or chatter still gets lines.
-        faulty = voice.faults > voice.faults.min(where=self._is_open(), initial=voice.faults.max())
-        self.bars["replies, questions, teasers, spam, wordless or in another language"] = faulty
-        least = voice.weight.max(where=self._is_open(), initial=0) * MARK_WEIGHT**CHATTER_MARKS
-        self.bars["chatter" if self.wants_facts else "not opinions"] = voice.weight < least
-        self.repeats = self.bars["repeats of a line"] = np.zeros(len(topics), bool)
-        # Whoever gives a focus may well be asking for the appeals.
-        self.is_appeal = voice.is_appeal & (settings.focus is None)
+        self.bars = {"outside the focus": ~in_focus(corpus, settings.focus)}
+        self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
+        wanted = wanted * self._is_open()
+        self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(LEAST_WANTED, wanted.max() / 2)
+        self.repeats = self.bars["repeats of a line"] = np.zeros(len(wanted), bool)
+        self.reversed = self.bars["overtaken by later reports"] = np.zeros(len(wanted), bool)
 
-    def _is_open(self) -> np.ndarray:
-        return ~np.logical_or.reduce(list(self.bars.values()))
+        copies = (corpus.documents["posts"] + corpus.documents["reposts"]).to_numpy()
+        weights = wanted**1.5 * (1 + COPY_WEIGHT * np.log(copies))
+        pinned = list(pinned_rows(corpus, settings))
+        best = np.argsort(-weights * self._is_open(), kind="stable")[:MOST_CANDIDATES]
+        self.candidates = np.union1d(best, pinned).astype(int)
+        self.developments = Developments.of(grouping, terms, weights, self.candidates)
+        self.has = terms.has[self.candidates]
+        # A word that one post alone uses is worth nothing, and the event's own name little.
+        worth = (weights @ terms.has * (1 - 1 / np.maximum(terms.frequency, 1))) ** 0.5 * terms.rarity
+        self.word_worth = worth / max(np.sort(worth)[-100:].mean(), 1e-9)
+        is_main = (np.arange(len(figures.quantities)) < figures.num_main) & wants_facts
+        self.is_main = is_main
+        self.figure_worth = np.log1p([each.weight for each in figures.quantities]) * is_main
+        self.is_owed = is_main & (
+            np.arange(len(is_main)) < (settings.focus is None) * (self.length + 2) // LINES_PER_FIGURE
+        )
+        self.style = _style(corpus.documents["text"].gather(self.candidates), wanted[self.candidates])
 
-    def best(self) -> int | None:
-        """The document that adds most for its length, if any is left."""
-        self.bars["outdated figures"] = self.quantities.misleading()
-        is_open = self._is_open()
-        if not is_open.any():
-            return None
-        gains = self.coverage.gains() + self.wants_facts * self.quantities.gains() + _FLOOR
-        variety = self.aspects.variety() * self.quantities.variety()
-        # Length counts less for the first lines, so that the main news is told in full.
-        cost = self.length ** (LENGTH_POWER * (1 - 0.5 ** (len(self.chosen) + 1)))
-        return int(np.where(is_open, gains * self.merit * variety / cost, -1).argmax())
+        self.chosen: list[int] = []
+        self.told = np.zeros_like(self.developments.importance, np.float32)
+        self.is_said = np.zeros(len(is_main), bool)
+        for document in pinned:
+            self.add(document)
+
+    def complete(self, weights: Float[np.ndarray, " feature"]) -> list[int]:
+        """Add lines until there are enough, or no candidate is left."""
+        while len(self.chosen) < self.length:
+            best = self.best(self.features() @ weights + self.style)
+            if best is None:
+                break
+            self.add(best)
+        return self.chosen
+
+    def features(self) -> Float[np.ndarray, "candidate feature"]:
+        figures = self.claims.figures
+        new_figures = figures.gives_standing[self.candidates] @ (self.figure_worth * ~self.is_said)
+        is_count = np.array([each.name != "score" for each in figures.quantities], bool)
+        return np.column_stack(
+            [
+                np.log(self._newly_told() + 0.05),
+                np.log(self.has @ self.word_worth + 0.2),
+                np.log1p(new_figures),
+                figures.gives_other[self.candidates] @ is_count > 0,
+            ]
+        )
+
+    def best(self, scores: Float[np.ndarray, " candidate"]) -> int | None:
+        """Return the document with the highest score among those that may be the next line."""
+        figures = self.claims.figures
+        # An old figure may be told only beside the one that stands, and only if it stood in its time.
+        self.bars["outdated figures"] = (
+            figures.gives_other @ (self.is_main & ~self.is_said) > 0
+        ) | figures.is_stray
+        is_open = self._is_open()[self.candidates]
+        owed = self.is_owed & ~self.is_said
+        settles = is_open & (figures.gives_standing[self.candidates] @ owed > 0)
+        if self.is_auto and self.chosen:
+            is_open &= self._newly_told() >= LEAST_AUTO_GAIN
+        if settles.any() and (owed.sum() >= self.length - len(self.chosen) or not is_open.any()):
+            is_open = settles
+        for place in np.argsort(-scores, kind="stable")[is_open[np.argsort(-scores, kind="stable")]]:
+            document = int(self.candidates[place])
+            reversals = self.claims.reversals(document)
+            if not reversals.any() or reversals[self.chosen].any():
+                return document
+            # The news is what reversed it, if that can be a line.
+            self.reversed[document] = True
+            instead = (reversals & self._is_open())[self.candidates]
+            if instead.any():
+                return self.best(np.where(instead, scores + np.ptp(scores) + 1, scores))
+        return None
 
     def add(self, document: int) -> None:
+        place = np.searchsorted(self.candidates, document)
         self.chosen.append(document)
-        for part in self.coverage, self.quantities, self.aspects:
-            part.add(document)
-        self.repeats |= _repeating(self.words, document)
+        self.told = np.maximum(self.told, self.developments.telling[place])
+        self.word_worth[self.has[[place]].indices] = 0
+        self.is_said[self.claims.figures.gives_standing[[document]].indices] = True
+        # Like words with another figure are a repeat too: the figure is either said or not wanted.
+        brings_figure = self.claims.figures.gives_standing @ ~self.is_said > 0
+        self.repeats |= (
+            (self.claims.terms.cosines(document) >= REPEAT)
+            & ~brings_figure
+            & ~self.claims.reversals(document)
+        )
         self.repeats[document] = True
-        if self.is_appeal[document]:
-            self.bars["further prayers or appeals"] = self.is_appeal
-
-    def share_said(self) -> float:
-        """The share of the words that documents share, counted by votes, that is in the lines."""
-        rates = shared_rates(self.words, self.votes)
-        rates[rates > 0.5] = 0  # What most documents say is the event's name, not news.
-        is_said = self.words[self.chosen].sum(axis=0) > 0
-        return float(rates[is_said].sum() / rates.sum()) if rates.any() else 0.0
 
     def why_no_more(self) -> str:
-        """What became of the documents that are not lines, each counted under its first bar."""
-        left = ~np.isin(np.arange(len(self.votes)), self.chosen)
+        """Say what became of the documents that are not lines, each counted under its first bar."""
+        left = ~np.isin(np.arange(len(self.repeats)), self.chosen)
         if not left.any():
             return f"the event has only {counted(len(left), 'distinct post')}"
         reasons = []
-        for reason, is_barred in self.bars.items():
+        for reason, is_barred in (self.bars | {"less like news than the rest": left}).items():
             if count := int((left & is_barred).sum()):
                 reasons.append(f"{reason} ({count:,})")
-            left &= ~is_barred
+            left = left & ~is_barred
         return f"there is no more news. The other distinct posts are {'; '.join(reasons)}"
+
+    def _is_open(self) -> Bool[np.ndarray, " document"]:
+        return ~np.logical_or.reduce(list(self.bars.values()))
+
+    def _newly_told(self) -> Float[np.ndarray, " candidate"]:
+        return np.maximum(self.developments.telling - self.told, 0) @ self.developments.importance
+
+
+def _style(texts: pl.Series, wanted: Float[np.ndarray, " candidate"]) -> Float[np.ndarray, " candidate"]:
+    """Favour posts that read as reports, are whole, and are no longer than a sentence or two."""
+    words = texts.str.replace_all(f"{LINK}|{MENTION}", "").str.count_matches(r"\S+").to_numpy()
+    return (
+        WANTED_WEIGHT * np.log(wanted + 1e-6)
+        - CUT_OFF_COST * texts.str.contains(CUT_OFF).to_numpy()
+        - LENGTH_COST * np.log(np.maximum(words / USUAL_WORDS, 1))
+    )

@@ -39,7 +39,7 @@ def in_focus(corpus: Corpus, focus: str | None) -> Bool[np.ndarray, " document"]
     if focus is None:
         return np.ones(corpus.num_documents, bool)
     word, lemma = pl.col("word"), pl.col("lemma").str.to_lowercase()
-    wanted = corpus.tagger.tag(pl.Series([focus.lower()])).drop_nulls("word").select(word, lemma)
+    wanted = corpus.tagger.tag(pl.Series([focus.lower(), focus])).drop_nulls("word").select(word, lemma)
     forms = [*wanted["word"], *wanted["lemma"]]
     found = corpus.tokens.drop_nulls("word").filter(word.is_in(forms) | lemma.is_in(forms))
     if found.is_empty():

@@ -1,54 +1,128 @@
-"""Which documents say much the same as each line."""
+"""The evidence behind each line: the documents that agree with it, and those that do not."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
+from jaxtyping import Bool, Float, Int
+from scipy.special import expit
 
-from ppl_tweetsum.summaries.terms import Terms
+from ppl_tweetsum.classifier.classify import shipped_weights
+from ppl_tweetsum.classifier.labels import KINDS
+from ppl_tweetsum.summaries.claims import SAME_MATTER, Claims
+from ppl_tweetsum.summaries.developments import Grouping
+from ppl_tweetsum.summaries.revisions import onset
 
-SUPPORTING_COSINE = 0.35
-RESTATING_COSINE = 0.5
-LONGEST_SILENCE = timedelta(hours=3)
+LEAST_COSINE = 0.15
+SURE = 0.75
+"""A document supports a line if it is this likely to state the same fact."""
+FEW, LIKELY_ENOUGH = 3, 0.25
+"""So do the few likeliest, if they are this likely."""
+RUN_SHARE = 0.02
+"""The share of the event's documents over which a run of reports is measured."""
 
 
-@dataclass(frozen=True)
-class Support:
-    """Arrays with an entry for each document.
+class Support(NamedTuple):
+    """What the documents say of one line.
 
     Attributes:
-        nearest: The line with the highest tf-idf cosine, or -1 if it shares no word with any.
-        cosine: That cosine; infinite for the line's own document.
-        supports: Whether it is close to that line, and does not give other numbers in place of the line's.
-        restates: Whether it is very close, and has one of the line's numbers if the line has any.
+        agreeing: Those of its development that state the same, likeliest first. The line's own leads.
+        disputing: Those about the same thing that deny it or give another figure, closest first.
+        first: The one with which the reports of its news began.
     """
 
-    nearest: np.ndarray
-    cosine: np.ndarray
-    supports: np.ndarray
-    restates: np.ndarray
+    agreeing: Int[np.ndarray, " document"]
+    disputing: Int[np.ndarray, " document"]
+    first: int
+
+
+class Comparison(NamedTuple):
+    """How every document stands to a line.
+
+    Attributes:
+        cosines: Of their terms.
+        together: How likely it is to be in the line's development. Without topics, the cosine stands in.
+        figures: How many of the line's figures it gives.
+        contradicts: Whether, if it is about the same thing, it says otherwise.
+    """
+
+    claims: Claims
+    line: int
+    cosines: Float[np.ndarray, " document"]
+    together: Float[np.ndarray, " document"]
+    figures: Float[np.ndarray, " document"]
+    contradicts: Bool[np.ndarray, " document"]
 
     @classmethod
-    def of(cls, terms: Terms, lines: np.ndarray) -> "Support":
-        """The support of the documents `lines`."""
-        nearest, best = np.full(terms.num_documents, -1), np.zeros(terms.num_documents)
-        agrees = np.zeros(terms.num_documents, bool)
-        numbers = terms.words[:, terms.numbers]
-        has_numbers = np.diff(numbers.indptr) > 0
-        for line, document in enumerate(lines):
-            cosine = terms.vectors @ terms.vectors[document].toarray()
-            cosine[document] = np.inf
-            nearer = cosine > best
-            nearest[nearer], best[nearer] = line, cosine[nearer]
-            agrees[nearer] = ~has_numbers[document] | (numbers @ numbers[[document]].sum(axis=0) > 0)[nearer]
-        supports = (best >= SUPPORTING_COSINE) & (agrees | ~has_numbers)
-        return cls(nearest, best, supports, (best >= RESTATING_COSINE) & agrees)
+    def of(cls, claims: Claims, line: int, grouping: Grouping | None) -> "Comparison":
+        cosines, values = claims.terms.cosines(line) * (claims.news > 0), claims.figures.gives_value
+        together = grouping.shared_with(line) if grouping else cosines
+        return cls(claims, line, cosines, together, values @ values[line].toarray(), claims.contradict(line))
+
+    @property
+    def near(self) -> Int[np.ndarray, " near"]:
+        """The other documents that might support the line."""
+        found = np.flatnonzero((self.cosines >= LEAST_COSINE) & ~self.contradicts)
+        return found[found != self.line]
+
+    def features(self) -> Float[np.ndarray, "near feature"]:
+        """Return what a logistic regression needs to tell whether each of `near` states the line's fact."""
+        claims, line, near, terms = self.claims, self.line, self.near, self.claims.terms
+        # The line's key terms are those that its development's reports use, and other posts do not.
+        in_development = (self.together * claims.news) @ terms.has
+        key = terms.has[line].toarray() * in_development**2 / terms.frequency.clip(1) * (terms.frequency > 1)
+        kinds = claims.posts[np.append(line, near)].select(KINDS).to_numpy() + 1e-9
+        kinds = kinds / np.linalg.norm(kinds, axis=1, keepdims=True)
+        columns = [
+            1,
+            self.cosines[near],
+            np.sqrt(self.together[near]),
+            terms.has[near] @ key / (key.sum() + 1e-9),
+            self.figures[near] > 0,
+            kinds[1:] @ kinds[0],
+            np.log(claims.news[near] + 0.02),
+            np.log(claims.news[line] + 0.02),
+            np.log(abs(near - line) / len(self.cosines) + 0.02),
+            np.log(np.diff(terms.has.indptr)[near] + 1),
+        ]
+        return np.column_stack([np.broadcast_to(column, len(near)) for column in columns])
+
+    def first_report(self) -> int:
+        """Return where the densest run of reports like the line begins. They give its figures, if any."""
+        closeness = self.cosines * (1 + np.sqrt(self.together)) / 2 * ~self.contradicts
+        is_report = (closeness >= LEAST_COSINE) & (self.figures >= min(self.figures[self.line], 1))
+        reports = np.union1d(np.flatnonzero(is_report), self.line)
+        window = max(int(RUN_SHARE * len(closeness)), 10)
+        return min(self.line, onset(reports, window, closeness[reports] * self.claims.news[reports]))
 
 
-def first_report(times: pl.Series) -> datetime:
-    """Where the last run of the sorted `times` starts.
+def find_support(
+    claims: Claims, lines: Sequence[int], grouping: Grouping | None
+) -> tuple[list[Support], Int[np.ndarray, " document"]]:
+    """Return each line's support, and the line nearest to each document, or -1. None supports two lines."""
+    count, found = len(claims.news), []
+    best, supported, closest, nearest = (
+        np.zeros(count),
+        np.full(count, -1),
+        np.zeros(count),
+        np.full(count, -1),
+    )
+    for number, line in enumerate(lines):
+        compared, chance = Comparison.of(claims, line, grouping), np.zeros(count)
+        chance[compared.near] = expit(compared.features() @ shipped_weights()["support/weights"])
+        chance[line] = compared.cosines[line] = np.inf
+        supported[chance > best], nearest[compared.cosines > closest] = number, number
+        best, closest = np.maximum(best, chance), np.maximum(closest, compared.cosines)
+        compared.cosines[line] = 1
+        disputing = _best_first(compared.contradicts & (compared.cosines >= SAME_MATTER), compared.cosines)
+        found.append((disputing, compared.first_report()))
+    supports = []
+    for number, (disputing, first) in enumerate(found):
+        ranked = _best_first((supported == number) & (best >= LIKELY_ENOUGH), best)
+        supports.append(Support(ranked[: max(1 + FEW, int((best[ranked] >= SURE).sum()))], disputing, first))
+    return supports, nearest
 
-    Like words before a long silence are usually about something else: an earlier suspect, an earlier vote.
-    """
-    return times.filter((times.diff() > LONGEST_SILENCE).fill_null(True))[-1]
+
+def _best_first(mask: Bool[np.ndarray, " document"], merit: Float[np.ndarray, " document"]) -> np.ndarray:
+    found = np.flatnonzero(mask)
+    return found[np.argsort(-merit[found], kind="stable")]

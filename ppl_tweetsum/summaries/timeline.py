@@ -26,6 +26,10 @@ class Post:
     created_at: datetime
     text: str
 
+    @staticmethod
+    def at(posts: pl.DataFrame, row: int) -> Post:
+        return Post(*(posts[name][int(row)] for name in ("id", "created_at", "text")))
+
 
 @dataclass(frozen=True)
 class Line(Post):
@@ -33,12 +37,16 @@ class Line(Post):
 
     Attributes:
         aspect: The `id` of its aspect.
-        support: How many posts say much the same, itself included. No post counts for two lines.
+        support: How many posts of its development say much the same, itself included. No post counts for
+            two lines.
         reposts: How many times those were reposted within the input.
-        first_reported: When the run of close restatements that leads up to it began.
-        related: The closest of them that are worded differently, closest first.
+        first_reported: When the reports of its news began.
+        related: The closest of the supporting posts that are worded differently, closest first.
+        disputed: How many posts about the same thing deny it or give another figure.
+        disputing: The closest of those.
+        overtaken_by: The later post that reversed it or gives the figure that stands, if there is one.
         document: Its row in `corpus.documents`.
-        new: After an update, whether the last summary lacked this news. Otherwise None.
+        new: After an update, whether the last summary could not have told this news. Otherwise None.
     """
 
     aspect: int
@@ -46,6 +54,9 @@ class Line(Post):
     reposts: int
     first_reported: datetime
     related: tuple[Post, ...]
+    disputed: int
+    disputing: tuple[Post, ...]
+    overtaken_by: Post | None
     document: int = field(repr=False)
     new: bool | None = None
 
@@ -69,13 +80,51 @@ class Aspect:
     posts: int
 
 
+@dataclass(frozen=True)
+class Revision:
+    """One value of a figure, as text, with the post that brought it up and how many `posts` give it."""
+
+    value: str
+    first_post: Post
+    posts: int
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A main quantity of the event, with the values that stood in turn. The last one stands."""
+
+    name: str
+    history: tuple[Revision, ...]
+
+    @property
+    def standing(self) -> Revision:
+        return self.history[-1]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What became of a line of the last summary that an update no longer tells.
+
+    Attributes:
+        id: That of its post.
+        text: The post's, or None if it was deleted or excluded.
+        corrected_by: The post that overtook it. With None, the line was only dropped.
+    """
+
+    id: str
+    text: str | None
+    corrected_by: Post | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Timeline:
     """The chosen posts, and the aspects of the event.
 
     Attributes:
-        lines: The chosen posts, in time order.
+        lines: The chosen posts, in the order in which their news was first reported.
         aspects: All the aspects found, with or without a line.
+        figures: The event's main quantities.
+        changes: After an update, the lines of the last summary that were corrected or dropped.
         notes: What the reader should know, such as why there are fewer lines than were asked for.
         corpus: The event's posts.
         document_aspects: The aspect of each document of the corpus, or -1.
@@ -84,6 +133,8 @@ class Timeline:
 
     lines: tuple[Line, ...]
     aspects: tuple[Aspect, ...]
+    figures: tuple[Figure, ...]
+    changes: tuple[Change, ...]
     notes: tuple[str, ...]
     corpus: Corpus
     document_aspects: Int[np.ndarray, " document"]
@@ -99,6 +150,10 @@ class Timeline:
             "distinct": len(documents),
         }
 
+    @property
+    def is_update(self) -> bool:
+        return bool(self.changes) or any(line.new is not None for line in self.lines)
+
     def label(self, line: Line) -> str:
         """The label of a line's aspect."""
         return self.aspects[line.aspect].label
@@ -110,10 +165,12 @@ class Timeline:
             del line["document"]
             if line["new"] is None:
                 del line["new"]
-            line["related"] = line["related"][:related]
+            line |= {name: line[name][:related] for name in ("related", "disputing")}
         return {
             "summary": lines,
             "aspects": [asdict(aspect) for aspect in self.aspects],
+            "figures": [{"value": each.standing.value} | asdict(each) for each in self.figures],
+            **({"changes": list(map(asdict, self.changes))} if self.is_update else {}),
             "counts": self.counts,
             "notes": self.notes,
         }
@@ -122,10 +179,28 @@ class Timeline:
         """A row per line."""
         time = pl.Datetime("us", "UTC")
         schema: dict[str, Any] = {"id": str, "created_at": time, "text": str, "aspect": int, "label": str}
-        schema |= {"support": int, "reposts": int, "first_reported": time}
-        if any(line.new is not None for line in self.lines):
+        schema |= {"support": int, "reposts": int, "first_reported": time, "disputed": int}
+        schema |= {"overtaken_by": str, "overtaken_by_text": str}
+        if self.is_update:
             schema["new"] = bool
-        return pl.DataFrame([vars(line) | {"label": self.label(line)} for line in self.lines], schema)
+        rows = [vars(line) | {"label": self.label(line)} for line in self.lines]
+        for row in rows:
+            later = row["overtaken_by"]
+            row |= {"overtaken_by": later and later.id, "overtaken_by_text": later and later.text}
+        return pl.DataFrame(rows, schema)
+
+    def posts_with_aspects(self) -> pl.DataFrame:
+        """Return every post of the event with its main `aspect`, and the input's other columns.
+
+        A column of the input that is called `aspect` becomes `input_aspect`.
+        """
+        posts, name = self.corpus.posts, "input_aspect"
+        while name in posts.columns:
+            name += "_"
+        aspects = pl.Series("aspect", self.document_aspects[self.corpus.post_document])
+        return posts.rename({"aspect": name}, strict=False).select(
+            "id", "created_at", "text", aspects, pl.exclude("id", "created_at", "text")
+        )
 
     def to_pandas(self) -> pd.DataFrame:
         """A row per line. Needs pandas."""

@@ -8,26 +8,32 @@ import numpy as np
 
 from ppl_tweetsum.settings import Length, Settings
 from ppl_tweetsum.summaries.building import build_summary
+from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.developments import Grouping
+from ppl_tweetsum.summaries.novelty import Update
 from ppl_tweetsum.summaries.selection import select_lines
+from ppl_tweetsum.summaries.steering import excluded_documents
 from ppl_tweetsum.summaries.summary import Summary
 
 if TYPE_CHECKING:
     from ppl_tweetsum.inference import Posterior
 
 
-def summarize_topics(posterior: Posterior, settings: Settings) -> Summary:
+def summarize_topics(posterior: Posterior, settings: Settings, update: Update | None = None) -> Summary:
     """A timeline of at most `k` of the fitted posts. The aspects are the topics.
 
     With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
-    Otherwise the lines are chosen to cover the news, as the settings direct.
+    Otherwise the lines tell the developments that matter most, as the settings direct.
     """
     corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
+    claims = Claims.of(corpus, excluded_documents(corpus, settings))
+    grouping = Grouping.of(posterior)
     notes: list[str] = []
     if settings.paper:
         best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, settings.k)
         chosen, aspects = list(best.values()), list(best)
     else:
-        chosen, notes = select_lines(corpus, settings, topics)
+        chosen, notes = select_lines(corpus, grouping, claims, settings)
         aspects = topics[chosen].tolist()
     return build_summary(
         corpus,
@@ -35,7 +41,10 @@ def summarize_topics(posterior: Posterior, settings: Settings) -> Summary:
         topics,
         settings,
         line_aspects=aspects,
+        claims=claims,
+        grouping=grouping,
         num_aspects=posterior.num_topics,
+        update=update,
         notes=notes,
     )
 

@@ -1,33 +1,41 @@
-"""Groups of near-duplicate texts, in time linear in their words.
+"""Groups of copies: texts that claim the same. The time taken is linear in their words.
 
-Two wordings are near-duplicates when the Jaccard index of their word sets, |A ∩ B| / |A ∪ B|, is at least
-`SIMILARITY`. Each wording is compared with its family's leader alone, so no chain of small changes joins
-different posts. A family is then split by the figures and negations that its texts state.
+Texts are copies if they have the same words in the same order, whatever their case, signs, links and
+mentions. Any other word, even one, may change the claim, so it makes another report.
+
+The exception is a bot's series: one template, filled with unrelated numbers. Its texts are found as a
+family, whose word sets have a Jaccard index, |A ∩ B| / |A ∪ B|, of at least `SIMILARITY` with their leader's.
 """
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
+from text_to_num import alpha2digit
 
+from ppl_tweetsum.io.handles import MENTION, REPOST
 from ppl_tweetsum.text.rows import distinct
-from ppl_tweetsum.text.words import LINK, REPOST, all_words
+from ppl_tweetsum.text.words import LINK, all_words
+
+# Fewer words than this may open many different posts.
+SHORTEST_CUT = 6
+# What people add in passing a post on.
+ASIDES = ["rt", "mt", "via", "amp", "wow", "omg", "wtf"]
 
 SIMILARITY = 0.7
 # Two sets of Jaccard index J share a MinHash bucket with probability 1 - (1 - J^ROWS)^BANDS: 0.99 at 0.7.
 BANDS, ROWS = 16, 4
-# Fewer words than this may open many different posts.
-SHORTEST_CUT = 6
-# A family with more sets of figures than this, most of them its texts' own, is a bot's numbered series.
-MOST_FIGURES = 50
+# A family with more sets of numbers than this, most of them its texts' own, is a series...
+MOST_VARIANTS = 50
+# ...unless there are at most this many and they follow a trend, as a toll does.
+MOST_REVISIONS = 500
+TREND = 0.8
 
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-_DIGITS = {name: str(value) for value, name in enumerate(_NUMBERS.split())}
-_FIGURE = r"\d|^(?:(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)$"
-_NEGATION = r"^(?:no|not|never|cannot)$|n['’]t$"
+# Hashtags that are set off from the sentence file it under a heading. In "found #alive" one is a word.
+_HEADINGS = rf"((?:[^\w\s#]|{MENTION})\s*|{LINK}\s+)(?:(?:#\w+|{MENTION}|{LINK})\s*)+$"
 
 
 def group_texts(texts: pl.Series) -> np.ndarray:
-    """The near-duplicate group of each text, numbered by first appearance.
+    """Return the group of copies that each text is in, numbered by first appearance.
 
     >>> group_texts(pl.Series(["Mill fire: 3 dead", "Mill fire: 5 dead", "RT @desk: mill fire, 3 dead!"]))
     array([0, 1, 0], dtype=int32)
@@ -36,52 +44,70 @@ def group_texts(texts: pl.Series) -> np.ndarray:
         return np.zeros(0, np.int32)
     texts = texts.cast(pl.String).fill_null("").str.replace(REPOST, "")
     first, spelling = distinct(texts)
-    rows = _read(texts.gather(first))
-    first, wording = distinct(rows["wording"])
-    leaders = _leaders(rows["words"].gather(first), np.bincount(wording[spelling]))
-    variants = pl.col("figures").n_unique().over("family")
-    is_series = (variants > MOST_FIGURES) & (2 * variants > pl.len().over("family"))
-    keys = rows.with_columns(family=leaders[wording]).select(
-        "family", "negations", pl.when(~is_series).then("figures")
+    wordings = _wordings(texts.gather(first))
+    first, wording = distinct(wordings)
+    return distinct(_joining_series(wordings.gather(first)))[1][wording[spelling]]
+
+
+def _wordings(texts: pl.Series) -> pl.Series:
+    """Return each text's words on one line, or those of the text that it is the cut-off beginning of."""
+    text, line = pl.col("text"), pl.col("line")
+    words = all_words(text.str.replace(_HEADINGS, "$1")).list.filter(~pl.element().is_in(ASIDES))
+    rows = texts.to_frame("text").with_columns(
+        line=words.list.join(" ").str.replace_all(r"(\d),(\d{3})", "$1$2"),
+        is_cut=text.str.contains(rf"(?:…|\.\.\.)\s*(?:{LINK}\s*)?$"),
     )
-    return distinct(keys.hash_rows())[1][spelling]
+    rows = rows.with_columns(line=pl.Series([alpha2digit(words, "en", 0) for words in rows["line"]]))
+    # A post of links or emoji alone is a copy only of itself.
+    return _completed(rows).select(pl.when(line == "").then(text).otherwise(line)).to_series()
 
 
-def _read(texts: pl.Series) -> pl.DataFrame:
-    """Each text's `words` and `wording` without figures, its `figures`, and its count of `negations`."""
-    word, words = pl.element(), pl.col("words")
-    return (
-        pl.DataFrame({"text": texts, "words": _complete(texts)})
-        .with_columns(words.list.eval(word.replace(_DIGITS)))
-        .with_columns(
-            words.list.filter(~word.str.contains(_FIGURE)),
-            figures=words.list.filter(word.str.contains(_FIGURE)).list.join(" ").str.replace_all(",", ""),
-            negations=words.list.eval(word.str.contains(_NEGATION)).list.sum(),
-        )
-        # A post of links or emoji alone is a copy only of itself.
-        .with_columns(pl.when(words.list.len() > 0).then(words).otherwise(pl.concat_list("text")))
-        .with_columns(wording=words.list.join(" "))
+def _completed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give each cut-off `line` the whole line that it begins, or else the longest such cut-off one."""
+    line, start = pl.col("line"), pl.col("start")
+    # The cut may leave half a link, which goes, or half a word. A number must be whole: 5 is not 50.
+    rows = rows.with_row_index().with_columns(
+        pl.when("is_cut").then(line.str.replace(r" (?:h|htt?|https?)$", "")).otherwise(line).alias("line")
     )
+    cut = rows.filter("is_cut", line.str.count_matches(" ") >= SHORTEST_CUT - 1)
+    cut = cut.select("index", start=line.str.replace(r"\d$", "$0 ")).sort("start")
+    longest = cut.select(line=start.unique(maintain_order=True))
+    longest = longest.filter(~line.shift(-1).str.starts_with(line).fill_null(False))
+    # In alphabetical order, the lines that begin with `start` come straight after it.
+    for fuller in longest, rows.filter(~pl.col("is_cut")).select(line + " ").sort("line"):
+        found = cut.join_asof(fuller, left_on="start", right_on="line", strategy="forward")
+        found = found.filter(line.str.starts_with(start)).with_columns(line.str.strip_chars_end())
+        rows = rows.update(found, on="index")
+    return rows
 
 
-def _complete(texts: pl.Series) -> pl.Series:
-    """The words of each text, or of the text that it is the cut-off beginning of."""
-    text, words = pl.col("text"), pl.col("words")
-    rows = texts.to_frame("text").select(
-        words=all_words(text), is_cut=text.str.contains(rf"(?:…|\.\.\.)\s*(?:{LINK}\s*)?$")
+def _joining_series(wordings: pl.Series) -> pl.Series:
+    """Number the distinct `wordings`, which are in order of time, with one number for all of a series."""
+    word, is_number = pl.element(), pl.element().str.contains(r"\d")
+    words = pl.col("wording").str.split(" ")
+    rows = wordings.to_frame("wording").with_row_index("group")
+    numbered = (
+        rows.filter(pl.col("wording").str.contains(r"\d"))
+        .with_columns(template=words.list.filter(~is_number), numbers=words.list.filter(is_number))
+        .filter(pl.col("template").list.len() > 0)
     )
-    rows = rows.with_row_index().with_columns(line=words.list.join(" "))
-    # The cut may leave half a link, which goes, or half a word. A figure must be whole: 5 is not 50.
-    start = pl.col("line").str.replace(r" (?:h|htt?|https?)$", "").str.replace(r"\d$", "$0 ")
-    cut = rows.filter("is_cut", words.list.len() >= SHORTEST_CUT).select("index", start=start)
-    # In alphabetical order, the texts that begin with `start` come straight after it.
-    whole = rows.filter(~pl.col("is_cut")).select("line", "words").sort("line")
-    found = cut.sort("start").join_asof(whole, left_on="start", right_on="line", strategy="forward")
-    return rows.update(found.filter(pl.col("line").str.starts_with(pl.col("start"))), on="index")["words"]
+    if len(numbered) <= MOST_VARIANTS:
+        return rows["group"]
+    first, template = distinct(numbered["template"].list.join(" "))
+    family = _leaders(numbered["template"].gather(first), np.bincount(template))[template]
+    variants = pl.col("numbers").n_unique()
+    total = pl.col("numbers").list.eval(word.cast(pl.Float64, strict=False)).list.sum()
+    has_trend = pl.corr(total, "group", method="spearman").abs().fill_nan(0) > TREND
+    is_series = (
+        (variants > MOST_VARIANTS) & (2 * variants > pl.len()) & ~(has_trend & (variants <= MOST_REVISIONS))
+    )
+    series = numbered.with_columns(family=family).filter(pl.len().over("family") > MOST_VARIANTS)
+    series = series.filter(is_series.over("family")).select("wording", pl.col("group").min().over("family"))
+    return rows.update(series, on="wording")["group"]
 
 
 def _leaders(words: pl.Series, copies: np.ndarray) -> np.ndarray:
-    """The leader of each wording. The most copied lead first, and then the earliest."""
+    """Return the leader of each template. The most used lead first, and then the earliest."""
     order = np.argsort(-copies, kind="stable")
     sets = _word_sets(words.gather(order))
     signatures = _signatures(sets)

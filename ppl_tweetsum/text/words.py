@@ -108,6 +108,11 @@ def candidate_words(prose: pl.Expr) -> pl.Expr:
     return prose.str.extract_all(WORD).list.filter(~is_stop_word(_folded(word)) | _may_be_acronym(word))
 
 
+def stem(word: pl.Expr) -> pl.Expr:
+    """Cut a word to the letters that its forms share, in any language with endings. A number stays whole."""
+    return pl.when(word.str.contains(r"^\d")).then(word.str.replace_all(",", "")).otherwise(word.str.head(5))
+
+
 def is_stop_word(word: pl.Expr) -> pl.Expr:
     """Tell whether a word in lower case is a stop word whatever the language of its text."""
     return word.is_in(common_stop_words()) | word.str.contains(_GRAMMAR)

@@ -9,7 +9,7 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.events.graph import MOST_NODES_PER_DOCUMENT, EventGraph, Mentions
 from ppl_tweetsum.io import read_posts
-from ppl_tweetsum.summaries.terms import incidence
+from ppl_tweetsum.text.word_table import count_pairs
 
 STORIES = {
     "Siemens": "Lisbon hired Siemens and signed a deal",
@@ -90,7 +90,10 @@ def test_a_very_long_post_adds_a_bounded_number_of_edges():
 def sub_events(node):
     """The sub-events that get a line, of posts that mention the nodes in each row."""
     nodes = pl.DataFrame({"name": np.arange(node.max() + 1).astype(str), "is_entity": False})
-    mentions = Mentions(nodes, incidence(np.arange(len(node)).repeat(node.shape[1]), node.ravel()))
+    mentions = Mentions(
+        nodes,
+        count_pairs(np.arange(len(node)).repeat(node.shape[1]), node.ravel(), (len(node), len(nodes))).sign(),
+    )
     graph = EventGraph.from_mentions(mentions, np.ones(len(node)))
     return graph.partitions[: graph.num_focuses]
 

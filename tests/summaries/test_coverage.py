@@ -1,7 +1,6 @@
 import numpy as np
-from scipy import sparse
-
 from ppl_tweetsum.summaries.coverage import Coverage
+from scipy import sparse
 
 
 def test_gains_add_up_to_the_mean_overlap_with_random_summaries():

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from ppl_tweetsum.summaries.voice import Voice
 
 from ppl_tweetsum import Corpus, InputError, Settings, Tagger, read_posts
 from ppl_tweetsum.data import DEMO_POSTS
@@ -13,7 +14,6 @@ from ppl_tweetsum.summaries.figures import Figures
 from ppl_tweetsum.summaries.selection import select_lines
 from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.summaries.topics import lowest_perplexity
-from ppl_tweetsum.summaries.voice import Voice
 
 TAGGER = Tagger()
 START = datetime(2024, 5, 1, 9, tzinfo=UTC)

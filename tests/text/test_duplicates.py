@@ -27,6 +27,7 @@ def groups(*texts):
         (LONG, f"{LONG[:60]}…"),
         (LONG, f"{LONG[:63]}... http://t.co/a"),
         (LONG, f"{LONG[:55]} htt…"),
+        (f"{LONG[:90]}…", f"{LONG[:60]}…"),
         (f"{TOLL} three", f"{TOLL} 3"),
         (f"{TOLL} 1,000", f"{TOLL} 1000"),
         ("😢", "RT @desk: 😢"),
@@ -44,6 +45,16 @@ def test_copies_group(first, second):
         (f"{TOLL} 50 people", f"{TOLL} 5..."),
         (f"{LONG}: 3 dead, 5 hurt", f"{LONG}: 5 dead, 3 hurt"),
         (LONG, LONG.replace("have closed", "have not closed")),
+        (LONG, LONG.replace("have closed", "havent closed")),
+        (LONG, LONG.replace("closed", "reopened")),
+        (LONG, f"FALSE: {LONG}"),
+        (f"{LONG} found #dead", f"{LONG} found #alive"),
+        (f"{TOLL} 3, up from Friday", f"{TOLL} 3, down from Friday"),
+        ("Tansy Rovers beat Weir United in the cup", "Weir United beat Tansy Rovers in the cup"),
+        (
+            "El puente sigue cerrado al tráfico desde el lunes",
+            "El puente no sigue cerrado al tráfico desde el lunes",
+        ),
         (LONG, "Harbour police have…"),
         ("😢", "🔥"),
         ("http://t.co/a", "http://t.co/b"),
@@ -60,24 +71,25 @@ def test_numbered_bot_variants_group_and_a_rising_toll_does_not():
     assert groups(*bots, *tolls) == [0] * 2000 + [1 + toll for toll in range(100) for _ in range(3)]
 
 
-def test_small_changes_do_not_chain():
-    found = groups(*(" ".join(WORDS[i : i + 12]) for i in range(300)))
-    spans = (
-        pl.DataFrame({"group": found})
-        .with_row_index()
-        .group_by("group")
-        .agg(pl.col("index").max() - pl.col("index").min())
-    )
-    # Windows of 12 words have a Jaccard index of 0.7 or more up to two steps from their leader.
-    assert 0 < spans["index"].max() <= 4
+def test_a_toll_that_is_revised_once_a_post_is_no_series():
+    assert groups(*(f"{TOLL} {toll}" for toll in range(5, 390, 7))) == list(range(55))
 
 
-def test_planted_families_are_recovered():
+def test_each_template_with_unrelated_numbers_counts_once_though_a_word_varies():
     rng = random.Random(0)
-    originals = [rng.sample(WORDS, 15) for _ in range(300)]
-    edits = [[*words[1:], rng.choice(WORDS)] for words in originals for _ in range(2)]
-    expected = [*range(300), *(family for family in range(300) for _ in range(2))]
-    assert groups(*map(" ".join, originals + edits)) == expected
+    templates = [rng.sample(WORDS, 15) for _ in range(20)]
+    posts = [
+        f"{' '.join(words)} {rng.choice(WORDS)} {rng.randrange(10**6)}"
+        for words in templates
+        for _ in range(80)
+    ]
+    assert groups(*posts) == [number for number in range(20) for _ in range(80)]
+
+
+def test_a_flood_of_templated_posts_counts_once():
+    rng = random.Random(0)
+    flood = [f"Sensor {rng.randrange(10**4)} reads {rng.random():.3f} at the weir" for _ in range(50_000)]
+    assert groups(LONG, *flood) == [0] + [1] * 50_000
 
 
 def test_no_texts_and_empty_ones():

@@ -25,7 +25,7 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="As for summarize, or paper:NAME for the published preset. May be repeated. Default: gdtm.",
+            help="As for summarize, or paper:NAME for the published preset. May be repeated. Default: developments.",
         ),
     ] = None,
     k: Annotated[int, typer.Option("-k", help="The length of a summary.")] = 10,
@@ -37,12 +37,12 @@ def command(
 ) -> None:
     """Score summaries, search and aspects against references and labels, beside a random baseline.
 
-    Example: tweetsum evaluate events/ --method gdtm --method paper:gdtm --method sumbasic
+    Example: tweetsum evaluate events/ --method developments --method paper:gdtm --method sumbasic
     """
     from ppl_tweetsum.evaluation import evaluate
     from ppl_tweetsum.evaluation.results import BASELINE, check_baseline
 
-    methods = method or ["gdtm"]
+    methods = method or ["developments"]
     check_baseline(baseline, [*methods, BASELINE])
     settings = Settings(**options)
     result = evaluate(events, methods, k=k, seeds=seeds, reading=settings, spacy_model=settings.spacy_model)

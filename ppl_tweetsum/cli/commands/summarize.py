@@ -19,6 +19,12 @@ def command(
     format: Format = "text",
     related: Related = 0,
     report: Report = None,
+    posts: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="OUT.jsonl|.csv|.parquet", help="Also write every post of the event with its aspect."
+        ),
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the fit, for tweetsum update.")
     ] = None,
@@ -35,9 +41,12 @@ def command(
         raise InputError(f"--method {method} fits no model for --save to keep. Drop one of the two.")
     if save:
         check_target(save)
-    if report:
-        output.check_output(report, files)
+    for path in filter(None, (report, posts)):
+        output.check_output(path, files)
+    write_posts = output.table_writer(posts) if posts else None
     summary = summarize(files, **options)
     if save:
         save_run(summary, save)
     deliver(summary, format, related, report)
+    if write_posts:
+        write_posts(summary.posts_with_aspects())

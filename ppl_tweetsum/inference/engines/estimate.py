@@ -22,6 +22,8 @@ class Estimate(NamedTuple):
     """The collapsed log joint. A variational fit has one row, with its objective at each check."""
     converged: bool | None
     """None where the engine cannot tell by itself."""
+    partitions: Int[np.ndarray, "draw phrase"] | None = None
+    """A few draws of the assignment, each with its own numbers for the topics, if the engine has any."""
 
 
 class Inference(Protocol):

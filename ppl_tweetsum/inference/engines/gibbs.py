@@ -30,6 +30,7 @@ ROUNDS = (100, 200, 400)
 """The draws of each round of a chain that runs until it has settled."""
 PHRASE_DRAWS = 4_000_000
 """No round has more draws × phrases than this, unless it is a short one."""
+KEPT_PARTITIONS = 12
 ENOUGH_ESS = 40
 
 
@@ -71,7 +72,7 @@ class CollapsedGibbs:
             ]
             done = 0
             for num_draws in rounds:
-                average, warm = _Average(declared), done + self.num_warmup
+                average, warm = _Average(declared, self.num_chains * num_draws), done + self.num_warmup
                 done = warm + num_draws
                 for number, state in enumerate(states):
                     for iteration in range(int(state.iteration), done):
@@ -153,9 +154,11 @@ def _log_joint(declared: Declared, draw: chain.Draw) -> float:
 
 
 class _Average:
-    """Running sums of aligned draws. No assignment is kept."""
+    """Running sums of aligned draws, and a few of their assignments."""
 
-    def __init__(self, declared: Declared) -> None:
+    def __init__(self, declared: Declared, num_draws: int) -> None:
+        self.partitions: list[np.ndarray] = []
+        self.spacing = -(-num_draws // KEPT_PARTITIONS)
         self.declared, self.aligner = declared, Aligner(declared.corpus.num_phrases, declared.kinds)
         self.topic_words = np.zeros(declared.word_prior.shape)
         self.sites: list[dict[str, np.ndarray]] = []
@@ -164,6 +167,8 @@ class _Average:
 
     def add(self, assignment: Int[np.ndarray, " phrase"], draw: chain.Draw) -> None:
         order, (counts, prior) = self.aligner.add(assignment), _words(self.declared, draw)
+        if len(self.sites) % self.spacing == 0:
+            self.partitions.append(assignment.astype(np.int16))
         self.has_swapped |= bool((np.diff(order) != 1).any())
         self.topic_words[np.argsort(order)] += mean_topic_words(counts, prior)
         self.sites.append(reorder(jax.device_get(draw.sites), self.declared.topic_axes, order))
@@ -180,4 +185,5 @@ class _Average:
             },
             log_joint=np.reshape(self.log_joint, (num_chains, -1)),
             converged=None,
+            partitions=np.stack(self.partitions),
         )

@@ -75,6 +75,7 @@ def warm_assignment(
 def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> Estimate:
     """Give each topic of `estimate` the number of the previous topic that it is most like."""
     reference = _on_vocabulary(previous.topic_words, previous.corpus, declared.corpus)
+    reference = np.pad(reference, [(0, len(estimate.topic_words) - len(reference)), (0, 0)])
     order = match_topics(reference, estimate.topic_words, declared.kinds)
     chains = reorder(estimate.chains, declared.topic_axes, order, draw_axes=2)
     by_chain = [{name: x[number] for name, x in chains.items()} for number in range(len(estimate.log_joint))]

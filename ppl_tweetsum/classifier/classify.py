@@ -1,0 +1,104 @@
+"""Running the classifier on texts, with the weights that ship in the package."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+import polars as pl
+from jaxtyping import Array, Float, Int
+
+from ppl_tweetsum.classifier import network
+from ppl_tweetsum.classifier.encoding import FEATURES, encode
+from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS
+from ppl_tweetsum.text.numbers import cut_with_numbers
+from ppl_tweetsum.text.words import is_stop_word
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+# One shape serves every input, so the compilation cache always hits.
+BLOCK = 256
+
+Stored = Mapping[str, np.ndarray]
+"""The network's weights and, for each feature, its known `values` and their `embedding`."""
+
+
+class Classified(NamedTuple):
+    """What the classifier makes of some texts."""
+
+    posts: pl.DataFrame
+    """A row for each text, with the probability of each of `POST_LABELS`."""
+    numbers: pl.DataFrame
+    """A row for each number: its `text`, `value` and `second`, its likeliest `measure`, the probabilities
+    that it `is_measure` or `is_amount` of some other kind, and the `unit` that stands next to it."""
+
+
+@cache
+def shipped_weights() -> Stored:
+    with np.load(WEIGHTS_FILE) as stored:
+        return dict(stored)
+
+
+def known_values(stored: Stored) -> dict[str, pl.Series]:
+    return {name: pl.Series(stored[f"{name}/values"].tobytes().decode().split("\n")) for name in FEATURES}
+
+
+def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
+    """Classify `texts`. It needs no spaCy pipeline. A long text has the greatest value of its pieces.
+
+    >>> found = classify(pl.Series(["Storm kills twelve in Leeds, police say", "my 2 cats are so cute"]))
+    >>> (found.posts["develops"] > 0.5).to_list(), found.numbers.filter(pl.col("is_measure") > 0.5).select("value", "measure").rows()
+    ([True, False], [(12.0, 'dead')])
+    """
+    stored = stored or shipped_weights()
+    tokens = cut_with_numbers(texts)
+    encoded = encode(tokens, known_values(stored))
+    embedded = _embedded(stored, encoded.features)
+    weights = jax.device_put({name: x.astype(np.float32) for name, x in stored.items() if "/" not in name})
+
+    def in_blocks(apply: Callable[..., Array], types: np.ndarray) -> np.ndarray:
+        padded = np.pad(types, [(0, BLOCK - len(types) % BLOCK), (0, 0)])
+        blocks = (apply(weights, embedded[block]) for block in np.split(padded, len(padded) // BLOCK))
+        return np.concatenate(list(map(np.asarray, blocks)))[: len(types)]
+
+    by_text = np.zeros((len(texts), len(POST_LABELS)), np.float32)
+    np.maximum.at(by_text, encoded.piece_text, in_blocks(_post_probabilities, encoded.pieces))
+    by_number = in_blocks(_number_probabilities, encoded.contexts)
+    by_measure = by_number[:, : len(MEASURES)]
+    return Classified(
+        pl.DataFrame(by_text, POST_LABELS, orient="row"),
+        _with_units(tokens).with_columns(
+            measure=pl.Series(list(MEASURES)).gather(by_measure.argmax(1)),
+            is_measure=by_measure.max(1),
+            is_amount=by_number[:, NUMBER_LABELS.index("amount")],
+        ),
+    )
+
+
+def _with_units(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Keep the numbers, each with the content word right after it, or else the last one before it."""
+    word = pl.col("token").str.to_lowercase()
+    units = tokens.select(pl.col("token").unique()).filter(word.str.contains(r"^\p{L}"), ~is_stop_word(word))
+    tokens = tokens.join(units.with_columns(unit=word), "token", "left", maintain_order="left")
+    unit, text = pl.col("unit"), pl.col("text")
+    after = pl.when(text.shift(-1) == text).then(unit.shift(-1))
+    before = pl.when(pl.when(unit.is_not_null()).then(text).forward_fill() == text).then(unit.forward_fill())
+    return tokens.select("text", "value", "second", unit=pl.coalesce(after, before)).drop_nulls("value")
+
+
+def _embedded(stored: Stored, features: Int[np.ndarray, "type feature"]) -> Float[np.ndarray, "type width"]:
+    embedded = np.zeros((len(features), stored["shape/embedding"].shape[1]), np.float32)
+    for name, values in zip(FEATURES, features[1:].T, strict=True):
+        embedded[1:] += stored[f"{name}/embedding"][values] * stored[f"{name}/scale"]
+    return embedded
+
+
+@jax.jit
+def _post_probabilities(weights: network.Weights, embedded: Array) -> Float[Array, "piece label"]:
+    return jax.nn.sigmoid(network.dense(weights, "post", network.pooled_units(weights, embedded)))
+
+
+@jax.jit
+def _number_probabilities(weights: network.Weights, embedded: Array) -> Float[Array, "number label"]:
+    return jax.nn.softmax(network.number_logits(weights, embedded))

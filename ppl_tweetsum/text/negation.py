@@ -1,0 +1,29 @@
+"""The words that a negation governs, in English, Spanish, Portuguese, Italian and French."""
+
+import polars as pl
+
+from ppl_tweetsum.text.words import guess_language
+
+_NEGATION = r"^(?i:no|not|n['’]t|nt|never|cannot|nunca|não|nao|non|pas|jamais)$"
+REACH = 4
+"""How many tokens after a negation its word may stand."""
+
+
+def negated_words(texts: pl.Series, tokens: pl.DataFrame) -> pl.DataFrame:
+    """Return a row (`document`, `word`) for the first content word after each negation in a clause.
+
+    `tokens` are those of a corpus, whose documents have the `texts`.
+    """
+    rows = tokens.select("document", "token", "word").with_row_index()
+    negations = rows.filter(pl.col("token").str.contains(_NEGATION))
+    # In Portuguese, "no" is "in the".
+    language = pl.select(guess_language(pl.lit(texts.gather(negations["document"])))).to_series()
+    negations = negations.remove((pl.col("token").str.to_lowercase() == "no") & language.eq_missing("pt"))
+    after = negations.select(
+        "document",
+        start="index",
+        index=pl.int_ranges(pl.col("index") + 1, pl.col("index") + 1 + REACH, dtype=pl.UInt32),
+    )
+    following = after.explode("index").join(rows, ["document", "index"], maintain_order="left")
+    ends = following.filter(pl.col("word").is_not_null() | pl.col("token").str.contains(r"^[.,;:!?]"))
+    return ends.unique("start", keep="first").select("document", "word").drop_nulls()

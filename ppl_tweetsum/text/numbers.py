@@ -1,0 +1,65 @@
+"""Texts as sequences of words, signs and numbers, in which a number has its value however it is written."""
+
+import polars as pl
+from text_to_num import alpha2digit
+
+from ppl_tweetsum.io.handles import MENTION, REPOST
+from ppl_tweetsum.text.words import LINK, WORD, guess_language
+
+SPELLED_LANGUAGES = ("en", "es", "pt", "it", "fr", "de", "nl")
+"""Those in which numbers may be written as words."""
+A_LINK, A_MENTION = "\x01", "\x02"
+
+_DIGITS = r"[0-9]{1,3}(?: [0-9]00)+\b|[0-9]+(?:[.,][0-9]+)*"
+# In digits, "3 million" has become "3 1000000". The converter leaves the Italian plurals as they are.
+_MULTIPLE = r"(?i:k|m|bn| ?mila| milioni)\b| 10{2,9}\b"
+_ORDINAL = r"(?:st|nd|rd|th|º|ª|ème|e)\b"
+_PAIR = r"[0-9]{1,3} ?[-–x] ?[0-9]{1,3}\b"
+_TOKEN = rf"[0-9]+(?::[0-9]+)+|{_PAIR}|(?:{_DIGITS})(?:{_MULTIPLE}|{_ORDINAL})?|{WORD}|\S"
+# The converter would make 100 of "hundreds". It does not know "hundredsz".
+_VAGUE = r"(?i)\b(hundreds|thousands|cientos|miles)\b"
+_SUFFIXES = {"k": "1000", "m": "1000000", "bn": "1000000000", "mila": "1000", "milioni": "1000000"}
+
+
+def cut_with_numbers(texts: pl.Series) -> pl.DataFrame:
+    """Return a row for each `token` of each `text`, with a number's `value`, and the `second` of a pair.
+
+    A link and a mention are one sign each. A text that gives too little sign of its language is taken to
+    be in the commonest language of the others.
+
+    >>> numbers = cut_with_numbers(pl.Series(["Twenty-four of 1,200 hurt, 1.5 million watch the 2-1"]))
+    >>> numbers.drop_nulls("value").select("value", "second").rows()
+    [(24.0, None), (1200.0, None), (1500000.0, None), (2.0, 1.0)]
+    """
+    text, language = pl.col("text"), pl.col("language")
+    plain = text.str.replace(REPOST, "").str.replace_all(LINK, A_LINK).str.replace_all(MENTION, A_MENTION)
+    plain = plain.str.replace_all(_VAGUE, "${1}z")
+    rows = texts.to_frame("text").select(
+        plain.str.replace_all("&amp;", "&", literal=True).str.normalize("NFKC"), language=guess_language(text)
+    )
+    rows = rows.with_columns(language.fill_null(language.drop_nulls().mode().min()))
+    in_digits = [
+        alpha2digit(text, code, 0) if code in SPELLED_LANGUAGES else text
+        for text, code in rows.fill_null("en").iter_rows()
+    ]
+    tokens = pl.Series("token", in_digits, pl.String).str.extract_all(_TOKEN).to_frame()
+    tokens = tokens.with_row_index("text").explode("token").drop_nulls()
+    numbers = tokens.select(pl.col("token").filter(pl.col("token").str.contains("^[0-9]")).unique())
+    return tokens.join(_with_values(numbers), "token", "left", maintain_order="left")
+
+
+def _with_values(numbers: pl.DataFrame) -> pl.DataFrame:
+    pattern = rf"^(?<first>{_DIGITS})(?:(?<multiple>{_MULTIPLE})|{_ORDINAL}| ?[-–x] ?(?<second>[0-9]+))?$"
+    first, multiple = pl.col("first"), pl.col("multiple").str.strip_chars().str.to_lowercase()
+    # A mark before three digits sets thousands apart, whichever mark the writer's language uses.
+    has_thousands = first.str.contains(r"^[1-9][0-9]{0,2}(?:[., ][0-9]{3})+$")
+    digits = (
+        pl.when(has_thousands).then(first.str.replace_all(r"\D", "")).otherwise(first.str.replace(",", "."))
+    )
+    return numbers.with_columns(pl.col("token").str.extract_groups(pattern).struct.unnest()).select(
+        "token",
+        value=(
+            digits.cast(pl.Float64, strict=False) * multiple.replace(_SUFFIXES).cast(pl.Float64).fill_null(1)
+        ).round(6),
+        second=pl.col("second").cast(pl.Float64),
+    )

@@ -1,0 +1,83 @@
+"""The classifier's examples: public posts with our labels, and the model-written posts in `posts/`."""
+
+import json
+import re
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import ppl_tweetsum as ts
+from ppl_tweetsum.classifier.labels import GRADES, KINDS, POST_LABELS
+
+HERE = Path(__file__).parent
+COLUMNS = {
+    "grade": pl.Int8,
+    "kinds": pl.String,
+    "is_opinion": pl.Int8,
+    "is_tentative": pl.Int8,
+    "numbers": pl.String,
+}
+FACT_POSTS = 700
+"""Posts without a grade that each event with a facts.json adds."""
+
+
+def digest(text: str) -> str:
+    """Return the key of a post's labels, from which the post cannot be read."""
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def read_labels(path: Path, key: str) -> pl.DataFrame:
+    return pl.read_csv(path, separator="\t", quote_char=None, schema={key: pl.String, **COLUMNS})
+
+
+def stated_facts(posts: pl.DataFrame, facts: list[dict]) -> np.ndarray:
+    """[post, fact] Whether each post matches a fact's `pattern`, between its `after` and `before`."""
+    times = posts["created_at"].dt.to_string("%FT%TZ").to_list()
+    rows = [
+        [
+            fact.get("after", "") <= time < fact.get("before", "9")
+            and bool(re.search(fact["pattern"], text, re.IGNORECASE))
+            for fact in facts
+        ]
+        for time, text in zip(times, posts["text"], strict=True)
+    ]
+    return np.array(rows, bool).reshape(len(posts), len(facts))
+
+
+def public_examples(folder: Path, labels: pl.DataFrame) -> pl.DataFrame:
+    """Return the labelled posts of an event, and a sample of its others if it has a facts.json."""
+    posts = ts.read_posts(folder / "posts.jsonl.gz").unique("text", keep="first", maintain_order=True)
+    posts = posts.with_columns(digest=pl.Series(map(digest, posts["text"])), is_fact=pl.lit(None, pl.Int8))
+    posts = posts.join(labels, "digest", "left", maintain_order="left")
+    is_labelled = pl.col("grade").is_not_null() | pl.col("numbers").is_not_null()
+    examples = posts.filter(is_labelled)
+    if (folder / "facts.json").exists():
+        facts = json.loads((folder / "facts.json").read_bytes())["facts"]
+        others = posts.remove(is_labelled)
+        examples = pl.concat([examples, others.sample(min(FACT_POSTS, len(others)), seed=0)])
+        examples = examples.with_columns(is_fact=stated_facts(examples, facts).any(1).astype(np.int8))
+    return examples.select("text", *COLUMNS, "is_fact", event=pl.lit(str(folder)))
+
+
+def read_examples(data: Path) -> pl.DataFrame:
+    """Return a row for each example: `text`, `event`, `numbers`, and the `POST_LABELS`, null if not known."""
+    labels = read_labels(HERE / "labels.tsv", "digest")
+    public = [public_examples(path.parent, labels) for path in sorted(data.glob("*/*/posts.jsonl.gz"))]
+    # A written post gives nothing of a real event away, so each counts as an event of its own.
+    written = [
+        read_labels(path, "text").with_columns(event=pl.format(path.stem + "/{}", pl.row_index()))
+        for path in sorted(HERE.glob("posts/*.tsv"))
+    ]
+    grade, kinds = pl.col("grade"), pl.col("kinds").str.split(" ")
+    return (
+        pl.concat([*public, *written], how="diagonal")
+        .with_columns(
+            **{name: grade > least for least, name in enumerate(GRADES)},
+            # Chatter states no kind of news. Of grade 1 it is not known.
+            **{kind: pl.when(grade == 0).then(False).otherwise(kinds.list.contains(kind)) for kind in KINDS},
+            is_opinion=pl.coalesce("is_opinion", pl.when(grade >= 2).then(0)),
+        )
+        .select("text", "event", "numbers", pl.col(POST_LABELS).cast(pl.Float32))
+    )
