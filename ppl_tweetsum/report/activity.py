@@ -11,11 +11,15 @@ import polars as pl
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.inference.results.timing import topic_times
+from ppl_tweetsum.models.default import CHATTER, developments
+from ppl_tweetsum.report.canvas import FAINT, colour
+from ppl_tweetsum.report.time_density import log_time_density
 from ppl_tweetsum.report.timescale import Bins
 from ppl_tweetsum.summaries import Aspect
 from ppl_tweetsum.text.words import all_words
 
 MOST_ASPECTS = 20
+TIMES_PER_BIN = 500
 LONGEST_HOURS = 1e9  # A timedelta holds little more.
 
 
@@ -44,10 +48,28 @@ class Activity:
         return len(self.summary.corpus.posts) - int(self.volume.sum())
 
     @cached_property
+    def foremost(self) -> list[Aspect]:
+        """The aspects that are shown: those with a line, in the timeline's order, and then the largest."""
+        aspects = self.summary.aspects
+        told = [aspects[line.aspect] for line in self.summary.lines]
+        return list(dict.fromkeys(told + sorted(aspects, key=lambda aspect: -aspect.posts)))[:MOST_ASPECTS]
+
+    @cached_property
     def aspects(self) -> list[Aspect]:
-        """The aspects that pictures tell apart: the largest, in order of number."""
-        largest = sorted(self.summary.aspects, key=lambda aspect: -aspect.posts)[:MOST_ASPECTS]
-        return sorted(largest, key=lambda aspect: aspect.id)
+        """The `foremost` aspects in order of number."""
+        return sorted(self.foremost, key=lambda aspect: aspect.id)
+
+    @cached_property
+    def colours(self) -> list[str]:
+        """The colour of every aspect of the summary: its own if it is shown, and otherwise grey."""
+        shown = {aspect.id: colour(place) for place, aspect in enumerate(self.aspects)}
+        return [shown.get(aspect.id, FAINT) for aspect in self.summary.aspects]
+
+    @property
+    def chatter(self) -> int | None:
+        """The aspect that the model keeps for the posts of no development, if it has one."""
+        fit = self.summary.evidence
+        return CHATTER if isinstance(fit, Posterior) and fit.declared.model.function is developments else None
 
     @cached_property
     def intensity(self) -> np.ndarray:
@@ -59,22 +81,26 @@ class Activity:
 
     @cached_property
     def time_curves(self) -> np.ndarray | None:
-        """[aspect, bin] exp(−(t − μ)² / 2σ²), the Gaussian's top in the bin, if the model has one.
+        """[aspect, bin] the top in each bin of the model's density of time, scaled to a height of one.
 
-        t is the model's own time, so on the rank clock a curve is no bell: it stands still while few post.
+        That is the model's own time, and the rank clock stands still while few people post.
         """
-        peak, spread = self._site("peak"), self._site("spread")
-        if peak is None or spread is None:
+        posterior = self.summary.evidence
+        if not isinstance(posterior, Posterior):
             return None
-        edges = self.summary.corpus.clock.read(self.bins.edges)
-        nearest = np.clip(peak[:, None], edges[:-1], edges[1:])
-        return np.exp(-0.5 * ((nearest - peak[:, None]) / spread[:, None]) ** 2)
+        edges = posterior.corpus.clock.read(self.bins.edges)
+        times = np.linspace(edges[:-1], edges[1:], TIMES_PER_BIN)
+        density = log_time_density(posterior, [aspect.id for aspect in self.aspects], times)
+        if density is None:
+            return None
+        tops = density.max(axis=1)
+        return np.exp(tops - tops.max(axis=1, keepdims=True))
 
     @cached_property
     def half_lives(self) -> dict[int, timedelta]:
         """The half-life of each aspect, if the fit estimated one."""
         posterior = self.summary.evidence
-        if not isinstance(posterior, Posterior) or self._site("decay") is None:
+        if not isinstance(posterior, Posterior) or "decay" not in posterior.estimate.chains:
             return {}
         hours = topic_times(posterior).get_column("half_life_hours", default=pl.Series(dtype=pl.Float64))
         hours = hours.clip(0, LONGEST_HOURS)
@@ -101,13 +127,3 @@ class Activity:
     def _over_time(self, weights: np.ndarray) -> np.ndarray:
         corpus = self.summary.corpus
         return self.bins.total(corpus.posts["created_at"], (row[corpus.post_document] for row in weights))
-
-    def _site(self, name: str) -> np.ndarray | None:
-        """[aspect] the posterior median of a site, if the method has it for each topic."""
-        posterior = self.summary.evidence
-        if not isinstance(posterior, Posterior):
-            return None
-        draws = posterior.samples[name] if name in posterior.estimate.chains else None
-        if draws is None or draws.shape[1:] != (posterior.num_topics,):
-            return None
-        return np.median(draws, axis=0)[[aspect.id for aspect in self.aspects]]

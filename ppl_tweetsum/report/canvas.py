@@ -46,9 +46,9 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def colour(aspect: int) -> str:
-    """An aspect's colour, the same in every picture. −1 is no aspect."""
-    return _COLOURS[aspect % len(_COLOURS)] if aspect >= 0 else FAINT
+def colour(place: int) -> str:
+    """The colour at a place in the palette, which starts again after 20."""
+    return _COLOURS[place % len(_COLOURS)]
 
 
 def label(text: str, longest: int) -> str:

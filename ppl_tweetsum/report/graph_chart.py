@@ -1,12 +1,14 @@
 """The picture of EventRank's graph."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 
 from ppl_tweetsum.events.graph import EventGraph
-from ppl_tweetsum.report.canvas import FAINT, Picture, colour, label, picture, styled
+from ppl_tweetsum.report.canvas import FAINT, Picture, label, picture, styled
 
 MOST_NODES = 40
 TURNS_PER_MINOR_NODE = 3
@@ -32,9 +34,10 @@ def shown_nodes(graph: EventGraph, num_aspects: int) -> pl.DataFrame:
 
 
 @styled()
-def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
+def draw_graph(graph: EventGraph, colours: Sequence[str], width: float) -> Picture:
     """Nodes in a ring, a row apart so that no names collide, each with its heaviest edges."""
-    nodes = shown_nodes(graph, num_aspects)
+    nodes = shown_nodes(graph, len(colours))
+    colours = [*colours, FAINT]  # The last is that of aspect −1.
     aspects = nodes["aspect"].to_numpy()
     rows = (len(nodes) + 1) // 2
     margin = 0.9 + 0.1 * width
@@ -52,7 +55,7 @@ def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
     ends = np.argwhere(np.triu(edges * (is_heavy | is_heavy.T)))
     weights = edges[*ends.T]
     curves = [_chord(*pair) for pair in points[ends]]
-    shades = [colour(a) if a == b else FAINT for a, b in aspects[ends]]
+    shades = [colours[a] if a == b else FAINT for a, b in aspects[ends]]
     widths = 0.3 + 2.5 * np.sqrt(weights / weights.max(initial=1))
     axes.add_collection(
         PathCollection(curves, facecolors="none", edgecolors=shades, linewidths=widths, alpha=0.6),
@@ -62,7 +65,7 @@ def draw_graph(graph: EventGraph, num_aspects: int, width: float) -> Picture:
     scores = nodes["score"].to_numpy()
     areas = 15 + 130 * scores / scores.max(initial=1)
     axes.scatter(
-        x, y, areas, [colour(aspect) for aspect in aspects], edgecolors="white", clip_on=False, zorder=3
+        x, y, areas, [colours[aspect] for aspect in aspects], edgecolors="white", clip_on=False, zorder=3
     )
     is_first = nodes["aspect"].is_first_distinct() & (nodes["aspect"] >= 0)
     for point, node, leads in zip(points, nodes.iter_rows(named=True), is_first, strict=True):

@@ -14,10 +14,11 @@ from ppl_tweetsum.events.days import Calendar
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.io.output import iso_time, terminal_text, write_whole
 from ppl_tweetsum.report.calendar_page import calendar_content
-from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, colour, label
+from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, label
 from ppl_tweetsum.report.summary_page import summary_content
 from ppl_tweetsum.report.time_charts import line_letter
 from ppl_tweetsum.report.timescale import duration
+from ppl_tweetsum.summaries.rendering import backing, change_text, course
 
 
 def write_report(result: Run | Calendar, path: str | os.PathLike[str]) -> None:
@@ -33,7 +34,7 @@ def render_page(result: Run | Calendar) -> str:
     else:
         raise InputError(f"A report is of a Summary or a Calendar, not a {type(result).__name__}.")
     templates = _templates()
-    colours = [colour(aspect.id) for aspect in getattr(result, "aspects", ())]
+    colours = content.get("colours", ())
     css = templates.get_template("style.css").render(colours=colours, ink=INK, muted=MUTED, faint=FAINT)
     return templates.get_template(template).render(
         content,
@@ -65,7 +66,10 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {
+        "backing": backing,
+        "change_text": change_text,
         "counted": counted,
+        "course": course,
         "data_uri": _data_uri,
         "duration": duration,
         "grouped": "{:,}".format,

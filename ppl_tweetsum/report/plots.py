@@ -45,11 +45,12 @@ def intensity(result: Run | Fit) -> Picture:
 
 
 def time_curves(result: Run | Fit) -> Picture:
-    """Each aspect's Gaussian over real dates: Chua and Asur's figure 8(b)."""
+    """Each aspect's density of time, over real dates: Chua and Asur's figure 8(b)."""
     activity = _activity(result)
     if activity.time_curves is None:
         raise InputError(
-            'Only a model with a "peak" and a "spread" for each topic, as GDTM, has time curves.'
+            "Only a model that observes the posts' times, as the default and GDTM do, has time curves. "
+            "A saved model of your own must be passed to `load`."
         )
     return time_charts.draw_time_curves(activity, WIDE)
 
@@ -74,15 +75,15 @@ def event_graph(summary: Run) -> Picture:
     """EventRank's entities and event phrases, coloured by sub-event."""
     if not isinstance(graph := getattr(summary, "evidence", None), EventGraph):
         raise InputError('Only a summary made with method="eventrank" has an event graph.')
-    return graph_chart.draw_graph(graph, len(summary.aspects), WIDE)
+    return graph_chart.draw_graph(graph, Activity(summary).colours, WIDE)
 
 
 @styled()
 def traces(result: Run | Fit, sites: Sequence[str] = ("peak", "spread")) -> Picture:
     """The log joint density and those of `sites` that the model has, draw by draw, with a line per chain.
 
-    Topics have their aspects' colours. "peak" is drawn as dates, and other sites as the model has them. A
-    variational fit shows its objective alone, since its draws are independent.
+    Up to 20 topics have their aspects' colours. "peak" is drawn as dates, and other sites as the model has
+    them. A variational fit shows its objective alone, since its draws are independent.
     """
     fit = result.evidence if isinstance(result, Run) else result
     if not isinstance(fit, Posterior):

@@ -34,10 +34,10 @@ def summary_content(summary: Run) -> dict[str, Any]:
     if activity.time_curves is not None:
         pictures["time_curves"] = partial(time_charts.draw_time_curves, activity)
     if isinstance(evidence, EventGraph) and len(evidence.scores):
-        pictures["graph"] = partial(graph_chart.draw_graph, evidence, len(summary.aspects))
+        pictures["graph"] = partial(graph_chart.draw_graph, evidence, activity.colours)
     search = _search(summary.search, evidence if isinstance(evidence, Posterior) else None)
-    shown = [post.id for line in summary.lines for post in (line, *line.related)]
-    is_update = any(line.new is not None for line in summary.lines)
+    quoted = [post for x in summary.lines for post in (x, x.overtaken_by, *x.related, *x.disputing) if post]
+    quoted += [figure.standing.first_post for figure in summary.figures]
     edges = activity.bins.edges
     times = posts["created_at"].filter(posts["created_at"].is_between(edges[0], edges[-1], "left"))
     return {
@@ -45,7 +45,8 @@ def summary_content(summary: Run) -> dict[str, Any]:
         "headline": _headline(search["queries"][0]) if search else "What happened",
         "activity": activity,
         "posts": posts,
-        "shown": shown + [post["id"] for post in search.get("examples", ())],
+        "colours": activity.colours,
+        "shown": [post.id for post in quoted] + [post["id"] for post in search.get("examples", ())],
         "span": (times.min(), times.max()),
         "onset": find_onset(times),
         # A picture that merely shrank would be too small to read on a phone.
@@ -55,10 +56,11 @@ def summary_content(summary: Run) -> dict[str, Any]:
             for aspect in activity.aspects
             if aspect.phrases
         },
+        "figures": [(each, time_charts.draw_course(activity.bins, each, NARROW)) for each in summary.figures],
         "phrases_drawn": PHRASES_DRAWN,
         "search": search,
         # One command makes neither a summary of your own fit, nor one that was updated.
-        "command": command_line(summary.settings) if summary.search and not is_update else None,
+        "command": command_line(summary.settings) if summary.search and not summary.is_update else None,
     }
 
 

@@ -1,6 +1,7 @@
 """Pictures with real dates along the bottom."""
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import UTC
 from typing import Any
@@ -11,8 +12,9 @@ from matplotlib.axes import Axes
 from scipy.optimize import isotonic_regression
 
 from ppl_tweetsum.report.activity import Activity
-from ppl_tweetsum.report.canvas import FAINT, MUTED, Picture, colour, label, picture, styled
+from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, label, picture, styled
 from ppl_tweetsum.report.timescale import Bins, duration
+from ppl_tweetsum.summaries.timeline import Figure
 
 # Inches: a round marker, a strip, a date's label, and the room on the left, on the right and below.
 BADGE, STRIP, DATE, COUNTS, MARGIN, FOOT = 0.23, 0.42, 0.6, 0.62, 0.25, 0.42
@@ -31,10 +33,10 @@ def line_letter(number: int) -> str:
 
 @styled()
 def draw_volume(activity: Activity, width: float) -> Picture:
-    """Posts over time, dark where they support a line, with a letter for each line."""
+    """Posts over time, dark where they support a line, with a letter where each was first reported."""
     lines = activity.summary.lines
     marks = [
-        (dates.date2num(line.created_at), line_letter(number), colour(line.aspect))
+        (dates.date2num(line.first_reported), line_letter(number), activity.colours[line.aspect])
         for number, line in enumerate(lines)
     ]
     figure, axes = _stack(activity.bins, activity.volume, [MUTED, FAINT], marks, width, 1.1)
@@ -46,28 +48,45 @@ def draw_volume(activity: Activity, width: float) -> Picture:
 @styled()
 def draw_intensity(activity: Activity, width: float) -> Picture:
     """The aspects' posts over time, stacked, with each aspect's number over its peak."""
-    aspects = activity.aspects
+    aspects, colours = activity.aspects, activity.colours
     # Rounding can leave the rest a little below zero.
     rest = np.maximum(activity.volume.sum(axis=0) - activity.intensity.sum(axis=0), 0)
-    shades = [colour(aspect.id) for aspect in aspects] + [colour(-1)]
-    marks = [(dates.date2num(each.peak), str(each.id), colour(each.id)) for each in aspects if each.peak]
+    shades = [colours[aspect.id] for aspect in aspects] + [FAINT]
+    marks = [(dates.date2num(each.peak), str(each.id), colours[each.id]) for each in aspects if each.peak]
     return _stack(activity.bins, np.vstack([activity.intensity, rest]), shades, sorted(marks), width, 2.2)[0]
 
 
 def draw_time_curves(activity: Activity, width: float) -> Picture:
-    """The Gaussian of each aspect, the earliest on top."""
+    """The time curve of each aspect, the earliest on top."""
     curves = np.asarray(activity.time_curves)
     order = np.argsort(curves.argmax(axis=1), kind="stable")
     aspects = [activity.aspects[row] for row in order]
-    names = [f"[{aspect.id}] {aspect.label}" for aspect in aspects]
-    return _strips(activity.bins, curves[order], names, [colour(each.id) for each in aspects], width, COUNTS)
+    names = [f"[{each.id}] {'chatter: ' * (each.id == activity.chatter)}{each.label}" for each in aspects]
+    shades = [activity.colours[each.id] for each in aspects]
+    return _strips(activity.bins, curves[order], names, shades, width, COUNTS)
+
+
+@styled()
+def draw_course(bins: Bins, figure: Figure, width: float) -> Picture:
+    """The value that stood at each time, with a dot where it came up. A score has a line for each side."""
+    drawn, axes = picture(width, 0.75, left=COUNTS, right=MARGIN, top=0.12, bottom=FOOT)
+    edges = _date_axis(axes, bins, width)
+    times = dates.date2num([each.first_post.created_at for each in figure.history]).clip(*edges[[0, -1]])
+    values = [re.split(r"(?<=\d)-", each.value.replace(",", "")) for each in figure.history]
+    for side, shade in zip(zip(*values, strict=False), (INK, MUTED), strict=False):
+        steps = np.append(times, edges[-1]), np.array([*side, side[-1]], float)
+        axes.step(*steps, "o-", where="post", markevery=slice(-1), color=shade, ms=3, lw=1.2, clip_on=False)
+    axes.set_ylim(bottom=min(0, axes.dataLim.ymin))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(3, integer=True))
+    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+    return drawn
 
 
 def draw_phrases(activity: Activity, phrases: Sequence[str], aspect: int, width: float) -> Picture:
     """The posts with each phrase over time, in the colour of their aspect, if any."""
     courses = activity.courses(phrases)
     names = [f"{label(phrase, 32)} ({row.sum():,.0f})" for phrase, row in zip(phrases, courses, strict=True)]
-    shade = colour(aspect) if aspect >= 0 else MUTED
+    shade = activity.colours[aspect] if aspect >= 0 else MUTED
     return _strips(activity.bins, courses, names, [shade] * len(names), width, MARGIN)
 
 

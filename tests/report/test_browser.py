@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import ppl_tweetsum as ts
+from ppl_tweetsum.report.activity import Activity
 
 DESK, PHONE = 1200, 360
 
@@ -46,7 +47,7 @@ def visit(browser, tmp_path):
 
 
 @pytest.mark.parametrize("width", [DESK, PHONE])
-@pytest.mark.parametrize("kind", ["topics", "eventrank", "sumbasic", "calendar"])
+@pytest.mark.parametrize("kind", ["topics", "revised", "eventrank", "sumbasic", "calendar"])
 def test_a_page_fits_the_screen_and_shows_markup_as_text(visit, request, markup, kind, width):
     with visit(request.getfixturevalue(kind), width) as page:
         quoted = page.locator(".post").all_text_contents()
@@ -65,24 +66,29 @@ def test_the_timeline_has_each_line_and_opens_to_its_support(visit, topics, post
     with visit(topics) as page:
         rows = page.locator(".line").all()
         for row, line in zip(rows, topics.lines, strict=True):
-            assert row.locator(".post:visible").all_inner_texts() == [line.text]
-            assert row.locator(".when time").inner_text() == f"{line.created_at:%H:%M}"
+            quoted = [post for post in (line, line.overtaken_by) if post]
+            assert row.locator(".post:visible").all_inner_texts() == [post.text for post in quoted]
+            assert row.locator(".when time").inner_text() == f"{line.first_reported:%H:%M}"
             assert row.locator(".chip b").inner_text() == str(line.aspect)
             links = [link.get_attribute("href") for link in row.locator("a[rel]:visible").all()]
-            assert links == [urls[line.id]] * urls[line.id].startswith("https")
+            assert links == [urls[post.id] for post in quoted[::-1] if urls[post.id].startswith("https")]
         row, line = max(zip(rows, topics.lines, strict=True), key=lambda pair: len(pair[1].related))
         row.locator("summary").click()
-        assert row.locator("li .post:visible").all_inner_texts() == [post.text for post in line.related] != []
+        assert (
+            row.locator(".agreeing .post:visible").all_inner_texts()
+            == [post.text for post in line.related]
+            != []
+        )
 
 
 def test_an_aspect_has_one_colour_on_the_page_and_in_the_plots(visit, topics):
     layers = ts.plots.intensity(topics).axes[0].patches
     with visit(topics) as page:
-        for aspect in topics.aspects:
+        for layer, aspect in zip(layers[:-1], Activity(topics).aspects, strict=True):
             shown = page.locator(f".aspect-{aspect.id} .badge").evaluate_all(
                 "badges => badges.map(badge => getComputedStyle(badge).borderColor)"
             )
-            drawn = tuple(round(255 * part) for part in layers[aspect.id].get_facecolor()[:3])
+            drawn = tuple(round(255 * part) for part in layer.get_facecolor()[:3])
             assert set(shown) == {f"rgb{drawn}"}
 
 

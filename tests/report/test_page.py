@@ -3,6 +3,7 @@
 import html
 import re
 import shlex
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -90,6 +91,69 @@ def test_times_count_from_the_onset_as_they_are_printed():
     page = render_page(ts.summarize(pl.DataFrame({"text": texts, "created_at": times}), method="sumbasic"))
     shown = re.findall(r'class="when">\s*<time[^>]*>(.*?)</time>\s*<span>(.*?)<', page)
     assert shown == [("12:00", "onset"), ("13:00", "+1 h"), ("14:05", "+2 h 5 min")]
+
+
+def words(page, start, end):
+    """The text of the page from the first tag that holds `start` up to `end`."""
+    part = page.partition(start)[2].partition(">")[2].partition(end)[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", " ", part)).split())
+
+
+def test_a_line_stands_at_its_first_report(revised):
+    page, first = render_page(revised), revised.lines[0]
+    assert words(page, '<h2 class="day"', "</h2>") == f"{first.first_reported:%A %d %B %Y}"
+    assert f'datetime="{first.first_reported:%Y-%m-%dT%H:%M}' in page.split('class="when"')[1][:60]
+    assert f"this one on {first.created_at:%d %b, %H:%M}" in words(page, 'id="line-A"', "</article>")
+
+
+def test_a_line_shows_what_overtook_it_and_who_disagrees(revised, markup):
+    page = render_page(revised)
+    first, second = (words(page, f'id="line-{letter}"', "</article>") for letter in "AB")
+    assert f"Overtaken {revised.lines[0].text} By this later post Reversed {markup}" in first
+    assert "2 posts, 3 saying otherwise" in first and "post only" not in first
+    for kind, text in (("agreeing", "Agreed"), ("disputing", "Denied")):
+        listed = words(page, f"posts {kind}", "</ul>")
+        assert listed.startswith(f"{text} {markup}") and listed.count(markup) == 1
+    assert "1 post only" in second and "Overtaken" not in second and "otherwise" not in second
+    assert "<u>" not in page and "<img src=x" not in page
+
+
+def test_figures_and_changes_follow_the_timeline(revised, markup):
+    page = render_page(revised)
+    toll, score = (f"{each.standing.first_post.created_at:%d %b, %H:%M}" for each in revised.figures)
+    assert words(page, 'id="figures"', "</table>").endswith(
+        f"{markup} 24 {toll} 1 only 5 → 1,127 score 3-2 {score} 1,200 1-0"
+    )
+    assert page.count('alt="The value that stood') == 2
+    assert words(page, 'id="changes"', "</section>") == (
+        f"Since the last summary Corrected: Wrong {markup} Now: Right {markup} Dropped: Minor {markup} "
+        "Withdrawn: the post with id 3<u>"
+    )
+    assert "tweetsum summarize" not in page
+    assert not re.search('id="(figures|changes)"', render_page(replace(revised, figures=(), changes=())))
+
+
+def test_of_many_aspects_those_with_lines_get_the_first_cards(revised):
+    aspects = tuple(replace(revised.aspects[0], id=n, posts=200 - n, phrases=()) for n in range(200))
+    lines = tuple(replace(line, aspect=n) for line, n in zip(revised.lines, (180, 160), strict=True))
+    page = render_page(replace(revised, aspects=aspects, lines=lines, evidence=None))
+    cards = re.findall(r'id="aspect-(\d+)"', page)
+    assert list(map(int, cards)) == [180, 160, *range(18)]
+    colours = dict(re.findall(r"aspect-(\d+) { --aspect: (#\w+)", page))
+    assert len({colours[number] for number in [*cards, "100"]}) == 21
+
+
+def test_only_the_default_models_first_aspect_is_called_chatter(topics, gdtm):
+    note = "chatter, of no one development"
+    page = render_page(replace(topics, lines=(replace(topics.lines[0], aspect=0),)))
+    assert note in words(page, 'id="aspect-0"', "</article>") and page.count(note) == 1
+    assert note not in render_page(gdtm)
+
+
+def test_a_line_whose_aspect_has_no_card_links_to_none(posts):
+    page = render_page(ts.summarize(posts, method="sumbasic", k=25))
+    cards = re.findall(r'id="(aspect-\d+)"', page)
+    assert len(cards) == 20 and re.findall(r'href="#(aspect-\d+)"', page) == cards
 
 
 def test_an_empty_calendar_says_so():

@@ -15,7 +15,7 @@ import ppl_tweetsum as ts
 from ppl_tweetsum import plots
 from ppl_tweetsum.evaluation import Evaluation
 from ppl_tweetsum.report.activity import Activity
-from ppl_tweetsum.report.time_charts import spread_out
+from ppl_tweetsum.report.time_charts import draw_course, spread_out
 
 
 def layers(figure):
@@ -40,14 +40,16 @@ def test_volume_counts_every_post_and_marks_each_line(topics):
     np.testing.assert_allclose([dark, pale], [histogram(topics, edges, x) for x in (supports, ~supports)])
     assert dark.sum() == sum(line.support + line.reposts for line in topics.lines)
     marked = [line.get_xdata()[0] for line in figure.axes[0].lines[-len(topics.lines) :]]
-    assert marked == [dates.date2num(line.created_at) for line in topics.lines]
+    assert marked == [dates.date2num(line.first_reported) for line in topics.lines]
     assert {"A", "B", "12 Mar"} <= set(texts(figure))
 
 
 def test_intensity_is_the_expected_number_of_posts(topics):
     heights, edges = layers(plots.intensity(topics))
     expected = [histogram(topics, edges, column) for column in topics.evidence.post_topics.T]
-    np.testing.assert_allclose(heights[:-1], expected, atol=1e-4)
+    drawn = [aspect.id for aspect in Activity(topics).aspects]
+    np.testing.assert_allclose(heights[:-1], np.take(expected, drawn, axis=0), atol=1e-4)
+    np.testing.assert_allclose(heights[-1], np.delete(expected, drawn, axis=0).sum(axis=0), atol=1e-4)
 
 
 def test_intensity_without_a_model_counts_each_aspects_posts(eventrank):
@@ -56,14 +58,48 @@ def test_intensity_without_a_model_counts_each_aspects_posts(eventrank):
     assert heights.sum() == eventrank.counts["posts"]
 
 
-def test_time_curves_are_the_gaussians_at_real_dates(topics):
-    activity, fit = Activity(topics), topics.evidence
+def gaussian(times, peak, spread):
+    return stats.norm.pdf(times, peak, spread)
+
+
+def moment(times, peak, spread):
+    anytime = np.where(np.arange(len(peak)) == 0, 1, 0.2)
+    return anytime + (1 - anytime) * stats.cauchy.pdf(times, peak, spread)
+
+
+@pytest.mark.parametrize(("kind", "density", "count"), [("gdtm", gaussian, 10), ("topics", moment, 20)])
+def test_time_curves_are_the_models_density_at_real_dates(request, kind, density, count):
+    summary = request.getfixturevalue(kind)
+    activity, fit = Activity(summary), summary.evidence
     peak, spread = (np.median(fit.samples[name], axis=0) for name in ("peak", "spread"))
     edges = fit.corpus.clock.read(activity.bins.edges)
-    within = np.linspace(edges[:-1], edges[1:], 500)[..., None]
-    expected = stats.norm.pdf(within, peak, spread).max(axis=0) / stats.norm.pdf(0, 0, spread)
-    np.testing.assert_allclose(activity.time_curves, expected.T, atol=1e-3)
-    assert sum(text.startswith("[") for text in texts(plots.time_curves(fit))) == len(topics.aspects)
+    tops = density(np.clip(peak, edges[:-1, None], edges[1:, None]), peak, spread)
+    expected = (tops / tops.max(axis=0)).T[[aspect.id for aspect in activity.aspects]]
+    np.testing.assert_allclose(activity.time_curves, expected, atol=1e-3)
+    assert sum(text.startswith("[") for text in texts(plots.time_curves(fit))) == count
+
+
+def test_a_saved_fit_has_the_same_time_curves(topics, tmp_path):
+    topics.evidence.save(tmp_path / "save")
+    loaded = replace(topics, evidence=ts.load(tmp_path / "save"))
+    np.testing.assert_allclose(Activity(loaded).time_curves, Activity(topics).time_curves)
+
+
+def test_a_model_that_observes_no_times_has_no_time_curves(topics):
+    declared = topics.evidence.declared
+    timeless = replace(declared, model=replace(declared.model, function=ts.models.dtm, options={}))
+    with pytest.raises(ts.InputError, match="observes the posts' times"):
+        plots.time_curves(replace(topics, evidence=replace(topics.evidence, declared=timeless)))
+
+
+def test_a_figures_course_steps_at_each_revision(revised):
+    bins, (toll, score) = Activity(revised).bins, revised.figures
+    (line,) = draw_course(bins, toll, 4).axes[0].lines
+    times = [each.first_post.created_at for each in toll.history] + [bins.edges[-1]]
+    np.testing.assert_allclose(line.get_xdata(), dates.date2num(times), rtol=0, atol=1e-6)
+    assert line.get_ydata().tolist() == [5, 1127, 24, 24] and line.get_drawstyle() == "steps-post"
+    sides = draw_course(bins, score, 4).axes[0].lines
+    assert [side.get_ydata().tolist() for side in sides] == [[1, 3, 3], [0, 2, 2]]
 
 
 def test_a_phrases_course_counts_the_posts_with_its_words(sumbasic):
@@ -81,7 +117,9 @@ def test_a_phrases_course_counts_the_posts_with_its_words(sumbasic):
 @pytest.mark.filterwarnings("error")
 def test_users_words_stay_text_in_a_picture(sumbasic):
     phrases = (r"$\frac{$ and $5", "<b>&amp;</b>", "東京 भूकंप 🙏")
-    summary = replace(sumbasic, aspects=(replace(sumbasic.aspects[0], phrases=phrases),))
+    summary = replace(
+        sumbasic, aspects=(replace(sumbasic.aspects[0], phrases=phrases), *sumbasic.aspects[1:])
+    )
     assert set(phrases) <= {text.rpartition(" (")[0] for text in texts(plots.phrases(summary, 0))}
 
 
