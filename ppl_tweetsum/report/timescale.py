@@ -53,14 +53,16 @@ def find_onset(times: pl.Series) -> datetime:
 
     It is the likeliest point, among the first half of the posts, for a Poisson rate to rise at least
     `ONSET_JUMP`-fold: the greatest Σ n ln(n / T) over the n posts in the T seconds before it and after it.
+    That must beat a steady rate by the BIC's charge for two parameters, so a few close posts are no rise.
     """
     early = times.sort().head(len(times) // 2 + 1)
     elapsed = (early - early[0]).dt.total_seconds(fractional=True).to_numpy()
     number = np.arange(len(early))
     posts = np.array([number, number[::-1]])
     rates = posts / (np.array([elapsed, elapsed[-1] - elapsed]) + 1)
-    rises = (rates[1] > ONSET_JUMP * rates[0]) & (number > 0)
-    return early[int(np.where(rises, xlogy(posts, rates).sum(axis=0), -np.inf).argmax())]
+    fit = xlogy(posts, rates).sum(axis=0)
+    rises = (rates[1] > ONSET_JUMP * rates[0]) & (fit > fit[0] + np.log(len(early)))
+    return early[int(np.where(rises, fit, -np.inf).argmax())]
 
 
 def duration(length: timedelta) -> str:

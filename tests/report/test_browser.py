@@ -71,7 +71,7 @@ def test_the_timeline_has_each_line_and_opens_to_its_support(visit, topics, post
             assert row.locator(".when time").inner_text() == f"{line.first_reported:%H:%M}"
             assert row.locator(".chip b").inner_text() == str(line.aspect)
             links = [link.get_attribute("href") for link in row.locator("a[rel]:visible").all()]
-            assert links == [urls[post.id] for post in quoted[::-1] if urls[post.id].startswith("https")]
+            assert links == [urls[post.id] for post in quoted if urls[post.id].startswith("https")]
         row, line = max(zip(rows, topics.lines, strict=True), key=lambda pair: len(pair[1].related))
         row.locator("summary").click()
         assert (

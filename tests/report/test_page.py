@@ -99,6 +99,10 @@ def words(page, start, end):
     return " ".join(html.unescape(re.sub("<[^>]*>", " ", part)).split())
 
 
+def test_a_few_close_posts_after_the_burst_are_not_the_onset(topics):
+    assert "was on 11 Mar at 05:" in words(render_page(topics), 'class="lede"', "</p>")
+
+
 def test_a_line_stands_at_its_first_report(revised):
     page, first = render_page(revised), revised.lines[0]
     assert words(page, '<h2 class="day"', "</h2>") == f"{first.first_reported:%A %d %B %Y}"
@@ -109,7 +113,8 @@ def test_a_line_stands_at_its_first_report(revised):
 def test_a_line_shows_what_overtook_it_and_who_disagrees(revised, markup):
     page = render_page(revised)
     first, second = (words(page, f'id="line-{letter}"', "</article>") for letter in "AB")
-    assert f"Overtaken {revised.lines[0].text} By this later post Reversed {markup}" in first
+    assert f"Overtaken {revised.lines[0].text}" in first
+    assert f"Overtaken by this later post Reversed {markup}" in first
     assert "2 posts, 3 saying otherwise" in first and "post only" not in first
     for kind, text in (("agreeing", "Agreed"), ("disputing", "Denied")):
         listed = words(page, f"posts {kind}", "</ul>")
