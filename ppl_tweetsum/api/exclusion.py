@@ -1,6 +1,7 @@
 """Take the posts that a user excludes out of the stream, before anything is learned from them or shown."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from ppl_tweetsum.io.history import IDENTITY, identity_of
 from ppl_tweetsum.io.withdrawals import successors
 from ppl_tweetsum.retrieval import Stream
 from ppl_tweetsum.settings import Settings
-from ppl_tweetsum.text import group_texts
+from ppl_tweetsum.text.duplicates import repeats_of
 
 
 def exclude_posts(
@@ -38,7 +39,7 @@ def exclude_posts(
     ids = [last_versions.get(id, id) for id in settings.exclude]
     is_named = pl.col("id").is_in(ids) | (pl.col("is_repost") & pl.col("original_id").is_in(ids))
     is_named |= pl.int_range(pl.len()) >= len(rows) - len(earlier)
-    goes = rows.select(is_named.any().over(pl.Series(group_texts(rows["text"])))).to_series()
+    goes = pl.Series(repeats_of(rows["text"], rows.select(is_named.fill_null(False)).to_series().to_numpy()))
     if rows.filter(goes)["id"].is_in(settings.pin).any():
         raise InputError(
             f"{option('pin')} and {option('exclude')} name the same post, or near-duplicates. Drop one."
@@ -51,4 +52,14 @@ def exclude_posts(
     sample = stream.sample.filter(~sampled) if len(sampled) else stream.sample
     return Stream(stream.posts.filter(~ranked), sample, stream.passed_over - int(sampled.sum())), rows.filter(
         goes
+    )
+
+
+def with_repeats_excluded(posts: pl.DataFrame, settings: Settings) -> Settings:
+    """Return settings that also exclude what repeats an excluded post, among `posts` already fitted."""
+    if not settings.exclude:
+        return settings
+    goes = repeats_of(posts["text"], posts["id"].is_in(settings.exclude).to_numpy())
+    return replace(
+        settings, exclude=(*settings.exclude, *posts.filter(goes).unique("text", maintain_order=True)["id"])
     )

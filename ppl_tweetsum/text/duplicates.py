@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from text_to_num import alpha2digit
 
 from ppl_tweetsum.io.handles import MENTION, REPOST
+from ppl_tweetsum.text.negation import NEGATION
 from ppl_tweetsum.text.rows import distinct
 from ppl_tweetsum.text.words import LINK, all_words
 
@@ -47,6 +48,33 @@ def group_texts(texts: pl.Series) -> np.ndarray:
     wordings = _wordings(texts.gather(first))
     first, wording = distinct(wordings)
     return distinct(_joining_series(wordings.gather(first)))[1][wording[spelling]]
+
+
+def repeats_of(texts: pl.Series, is_source: np.ndarray) -> np.ndarray:
+    """Tell which texts repeat a source: its copies, and those that only add or drop a few words.
+
+    One that replaces a word, or differs in a number or a negation, is no repeat: it may be the correction.
+
+    >>> told = ["Odo set the mill alight", "Breaking: Odo set the mill alight", "Ida set the mill alight"]
+    >>> repeats_of(pl.Series(told), np.array([True, False, False])).tolist()
+    [True, True, False]
+    """
+    groups = group_texts(texts)
+    sources = np.unique(groups[is_source])
+    if not len(sources):
+        return is_source
+    firsts = texts.gather(distinct(pl.Series(groups))[0]).str.replace(REPOST, "")
+    words = pl.select(all_words(pl.lit(firsts)).list.filter(~pl.element().is_in(ASIDES))).to_series()
+    # The empty word gives a set to a text that has no other.
+    sets = _word_sets(words.list.join(" ").fill_null("").str.split(" ")).astype(np.int32)
+    decisive = words.list.filter(pl.element().str.contains(rf"\d|n['’]t$|{NEGATION}")).list.join(" ")
+    stance, sizes = distinct(decisive)[1], np.diff(sets.indptr)
+    worded = sources[words.list.len().to_numpy()[sources] > 0]
+    shared = (sets @ sets[worded].T).tocoo()
+    group, source = shared.row, worded[shared.col]
+    shorter, longer = np.sort([sizes[group], sizes[source]], axis=0)
+    repeats = (shared.data == shorter) & (shorter >= SIMILARITY * longer) & (stance[group] == stance[source])
+    return np.isin(groups, np.append(sources, group[repeats]))
 
 
 def _wordings(texts: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import polars as pl
 
 from ppl_tweetsum.text.words import guess_language
 
-_NEGATION = r"^(?i:no|not|n['’]t|nt|never|cannot|nunca|não|nao|non|pas|jamais)$"
+NEGATION = r"^(?i:no|not|n['’]t|nt|never|cannot|nunca|não|nao|non|pas|jamais)$"
 REACH = 4
 """How many tokens after a negation its word may stand."""
 
@@ -15,7 +15,7 @@ def negated_words(texts: pl.Series, tokens: pl.DataFrame) -> pl.DataFrame:
     `tokens` are those of a corpus, whose documents have the `texts`.
     """
     rows = tokens.select("document", "token", "word").with_row_index()
-    negations = rows.filter(pl.col("token").str.contains(_NEGATION))
+    negations = rows.filter(pl.col("token").str.contains(NEGATION))
     # In Portuguese, "no" is "in the".
     language = pl.select(guess_language(pl.lit(texts.gather(negations["document"])))).to_series()
     negations = negations.remove((pl.col("token").str.to_lowercase() == "no") & language.eq_missing("pt"))
