@@ -8,8 +8,8 @@ import pytest
 
 import ppl_tweetsum
 
-ORDER = """errors feedback cache runtime data io settings text corpus models inference retrieval summaries
-events store api evaluation report cli""".split()  # noqa: SIM905
+ORDER = """errors feedback cache runtime data io settings text corpus models inference retrieval classifier
+summaries events store api evaluation report cli""".split()  # noqa: SIM905
 PACKAGE = Path(ppl_tweetsum.__file__).parent
 
 

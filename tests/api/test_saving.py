@@ -50,6 +50,17 @@ def test_a_loaded_fit_is_the_fit(early_fit, saved, demo):
     np.testing.assert_array_equal(loaded.transform(demo[300:]), early_fit.transform(demo[300:]))
 
 
+def test_a_loaded_fit_of_developments_tells_the_same(demo, tmp_path):
+    fit = ts.summarize(demo[:300]).evidence
+    fit.save(tmp_path)
+    loaded = ts.load(tmp_path)
+    assert loaded.declared.model.function is ts.models.developments and loaded.corpus.merge_forms
+    assert loaded.estimate.partitions.shape == (12, fit.corpus.num_phrases)
+    np.testing.assert_array_equal(loaded.estimate.partitions, fit.estimate.partitions)
+    assert loaded.summarize().to_dict(3) == fit.summarize().to_dict(3)
+    np.testing.assert_equal(loaded.corpus.encode(demo[300:]).phrases, fit.corpus.encode(demo[300:]).phrases)
+
+
 def test_saving_a_loaded_fit_gives_the_same_bytes(saved, tmp_path):
     ts.load(saved).save(tmp_path / "again")
     assert files_of(tmp_path / "again") == files_of(saved)
@@ -206,6 +217,7 @@ def test_format_1_opens_whole_and_carries_on(demo, tmp_path):
     half_lives = fit.topic_times()["spread_hours"] * 0.1 * np.sqrt(2 * np.log(2))  # As the changelog says.
     np.testing.assert_allclose(half_lives, expected["half_life_hours"], rtol=1e-6)
     np.testing.assert_allclose(fit.perplexity(), expected["perplexity"], rtol=1e-3)
+    assert len(fit.summarize(3).lines) == 3 and not fit.corpus.merge_forms
     summary = ts.update(shutil.copytree(SAVES / "format1", tmp_path / "run"), demo)
     assert len(summary.lines) == 3
     assert 200 < summary.counts["new"] < 300

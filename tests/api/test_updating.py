@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,6 @@ from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.inference.results import warm_start
 from ppl_tweetsum.io import History, load_posts
 from ppl_tweetsum.io.history import identity_of
-from ppl_tweetsum.summaries.novelty import mark_new
 
 
 def rows(*posts):
@@ -115,18 +115,54 @@ def test_an_update_without_new_posts_changes_nothing(early_fit, demo, caplog):
     assert {line.new for line in early_fit.summarize().lines} == {None}
 
 
-def test_new_lines_are_those_that_arrived_or_went_untold(early_fit):
-    summary = early_fit.summarize(4)
-    ids, documents = [line.id for line in summary.lines], early_fit.corpus.post_document
-    arrived = documents == summary.lines[0].document
-    # One more repost of an old line is no news.
-    arrived[np.flatnonzero(documents == summary.lines[1].document)[1:]] = True
+FIRST_DAY = [
+    "Fire crews are fighting a large blaze at the Quillmere paper mill, county officials say",
+    "Large blaze at Quillmere paper mill, fire crews on scene, officials confirm",
+    "Police closed Weir Road after the Quillmere mill fire spread to a warehouse",
+    "Weir Road closed by police as Quillmere mill fire spreads to warehouse",
+    "Officials say 5 people are dead in the Quillmere mill fire",
+    "Quillmere mill fire: 5 dead, police say",
+]
+SECOND_DAY = [
+    "County officials confirm that fire crews are fighting a large blaze at the paper mill in Quillmere",
+    f"RT @desk: {FIRST_DAY[2]}",
+    "Death toll in the Quillmere mill fire rises to 12, officials say",
+    "Quillmere mill fire: 12 dead, police say",
+    "Detectives arrested a former employee on suspicion of arson in Quillmere",
+    "Former employee arrested on suspicion of arson, Quillmere detectives confirm",
+]
 
-    def marks(shown):
-        return [line.new for line in mark_new(summary, arrived, shown).lines]
 
-    assert marks(None) == [True, False, False, False]
-    assert marks(ids[1:3]) == [True, False, False, True]
+@pytest.fixture
+def two_days(tmp_path):
+    """The first day's summary, which is saved in `tmp_path`, and the posts of both days."""
+    posts = posts_of(FIRST_DAY + SECOND_DAY, range(12)).select("id", "created_at", "text")
+    ts.save_run(first := ts.summarize(posts[:6], k=3), tmp_path)
+    return first, posts
+
+
+def subjects(lines):
+    return sorted(re.search(r"blaze|Weir|\b5\b|12|arson", line.text)[0] for line in lines)
+
+
+def test_an_update_marks_only_news_as_new_and_lists_the_corrected_line(two_days, tmp_path):
+    first, posts = two_days
+    assert subjects(first.lines) == ["5", "Weir", "blaze"]
+    second = ts.update(tmp_path, posts, k=4)
+    assert subjects(line for line in second.lines if line.new) == ["12", "arson"]
+    assert subjects(line for line in second.lines if not line.new) == ["Weir", "blaze"]
+    assert [(subjects([x]), subjects([x.corrected_by])) for x in second.changes] == [(["5"], ["12"])]
+    third = ts.update(tmp_path, posts)
+    assert third.changes == () and {line.new for line in third.lines} == {False}
+
+
+def test_old_news_that_gets_a_line_is_not_new_and_a_line_that_goes_is_listed(two_days, tmp_path):
+    first, posts = two_days
+    shorter = ts.update(tmp_path, posts[:8], k=1)
+    assert sorted(subjects(shorter.lines) + subjects(shorter.changes)) == subjects(first.lines)
+    assert [change.corrected_by for change in shorter.changes] == [None, None]
+    assert shorter.render("text").count("Dropped:") == 2
+    assert [line.new for line in ts.update(tmp_path, posts[:8], k=3).lines] == [False] * 3
 
 
 def test_the_command_carries_a_run_on(tweetsum, demo, write, tmp_path):

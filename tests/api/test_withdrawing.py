@@ -136,6 +136,24 @@ def test_an_excluded_post_and_its_copies_show_nowhere_even_after_updates(tweetsu
     assert b"weir" not in held_in(tmp_path / "run")
 
 
+def test_an_exclusion_takes_what_repeats_the_post_and_leaves_what_may_correct_it(given):
+    text = RUMOUR["text"]
+    repeats = [
+        f"BREAKING: {text}",
+        f"{text} #mill so sad",
+        f"RT @a: {text} via @b",
+        text[:-16],
+        text[:58] + "…",
+    ]
+    others = [text.replace("started", "never started"), text.replace("started", "fought"), "https://t.co/x"]
+    records = [*DAY, *map(tweet, range(30, 40), repeats + others)]
+    kept = ts.summarize(given(*records), exclude=x_id(7)).corpus.posts["text"]
+    assert sorted(kept) == sorted([*NEWS, ASIDE["text"], *CHATTER, *others])
+    afterwards = ts.summarize(given(*DAY, *records[-8:-3])).evidence.summarize(20, exclude=x_id(7))
+    shown = afterwards.render("json", related=10).lower()
+    assert "blaze" in shown and "prewitt" not in shown
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 
 import polars as pl
 import pytest
@@ -119,7 +120,39 @@ def test_a_report_never_replaces_the_input(summarize, tmp_path):
     assert run.code == 2 and (tmp_path / "posts.jsonl").read_text().count("\n") == 3
 
 
-@pytest.mark.parametrize("method", ["gdtm", "sumbasic", "eventrank"])
+@pytest.mark.parametrize(
+    ("suffix", "read"), [("jsonl", pl.read_ndjson), ("csv", pl.read_csv), ("parquet", pl.read_parquet)]
+)
+def test_posts_lists_every_post_of_the_event_with_its_aspect(summarize, tmp_path, suffix, read):
+    given = [post | {"id": f"p{post['id']}", "aspect": "mine"} for post in EVENT]
+    found = summarize(
+        [*given, "Anyone for chess?"],
+        "-q",
+        "halvern|halvernbridge",
+        "--rounds",
+        0,
+        "--posts",
+        tmp_path / f"out.{suffix}",
+    ).json()
+    table = read(tmp_path / f"out.{suffix}")
+    assert table.columns[:4] == ["id", "created_at", "text", "aspect"]
+    assert sorted(table.select("id", "source").rows()) == sorted((p["id"], p["source"]) for p in given)
+    assert set(table["input_aspect"]) == {"mine"}
+    aspects = dict(table.select("id", "aspect").rows())
+    assert [aspects[line["id"]] for line in found["summary"]] == [line["aspect"] for line in found["summary"]]
+    assert Counter(aspects.values()) == {
+        each["id"]: each["posts"] for each in found["aspects"] if each["posts"]
+    }
+
+
+@pytest.mark.parametrize(("name", "message"), [("posts.jsonl", "overwrite"), ("out.xlsx", ".parquet")])
+def test_posts_refuses_the_input_and_unknown_formats(summarize, tmp_path, name, message):
+    run = summarize(EVENT[:3], "--posts", tmp_path / name)
+    assert (run.code, run.out) == (2, "") and message in run.err
+    assert [path.read_text().count("\n") for path in tmp_path.iterdir()] == [3]
+
+
+@pytest.mark.parametrize("method", ["developments", "gdtm", "sumbasic", "eventrank"])
 def test_fewer_distinct_posts_than_k_gives_fewer_lines_and_a_note(summarize, method):
     distinct = [
         "A cargo ship struck the Halvern Bridge at dawn",
@@ -133,9 +166,12 @@ def test_fewer_distinct_posts_than_k_gives_fewer_lines_and_a_note(summarize, met
 
 def test_a_flood_of_reposts_gets_one_line(summarize):
     viral = "A swan was seen swimming calmly past the wreck of the Halvern Bridge"
-    run = summarize([*EVENT, viral, *[f"RT @walker: {viral}"] * 5000])
-    assert [line["reposts"] for line in run.json()["summary"] if "swan" in line["text"]] in ([], [5000])
+    flood = [*EVENT, viral, *[f"RT @walker: {viral}"] * 5000]
+    run = summarize(flood)
     assert developments(texts(run)) >= 5
+    assert run.json()["counts"]["distinct"] == summarize(EVENT).json()["counts"]["distinct"] + 1
+    swans = summarize(flood, "--focus", "swan").json()["summary"]
+    assert [(line["text"], line["support"], line["reposts"]) for line in swans] == [(viral, 1, 5000)]
 
 
 def test_a_flood_of_bot_variants_gets_one_line(summarize):

@@ -4,6 +4,7 @@ import pytest
 from made_up import BarTagger, corpus_of, posts_of
 
 from ppl_tweetsum import Corpus, InputError
+from ppl_tweetsum.corpus.extending import rebuild
 
 
 def spelled(corpus):
@@ -58,6 +59,19 @@ def test_vocabulary_is_commonest_first_and_encode_keeps_it():
     assert corpus.vocabulary == ["b", "a", "c"]
     assert corpus.word_counts.toarray().tolist() == [[2, 1, 0], [1, 1, 1]]
     assert spelled(corpus.encode(posts_of(["c new a", "unknown"]))) == ["c a"]
+
+
+def test_merged_forms_count_under_the_commonest_through_encoding_splitting_and_extending():
+    texts = ["bridges evacuated", "bridge evacuation", "evacuation ferry", "evacuating bridged"]
+    posts = posts_of(texts, range(4))
+    corpus = Corpus.from_posts(posts[:3], merge_forms=True, tagger=BarTagger())
+    assert corpus.vocabulary == ["evacuation", "bridge", "ferry"]
+    assert spelled(corpus.encode(posts[3:])) == ["evacuation bridge"]
+    extended = rebuild(corpus, posts)
+    assert extended.word_counts.toarray().tolist() == [[1, 1, 0], [1, 1, 0], [1, 0, 1], [1, 1, 0]]
+    training, held_out = extended.split(0.25, by="time")
+    assert (training.vocabulary, spelled(held_out)) == (corpus.vocabulary, ["evacuation bridge"])
+    assert Corpus.from_posts(posts, tagger=BarTagger()).num_words == 7
 
 
 def test_split_puts_each_post_on_one_side():

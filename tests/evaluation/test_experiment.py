@@ -96,7 +96,7 @@ def test_the_command_prints_what_the_library_gives(tweetsum, events, result):
         ({"on_topic": ["yes", "no"]}, None, [], [], "on_topic is 'yes'"),
         ({}, {"query": "volcano"}, [NEWS], [], "Event one: None of the 2 posts matches"),
         ({}, None, [NEWS], ["--seeds", 0], "--seeds is 0"),
-        ({}, None, [NEWS], ["--baseline", "lda"], "Choose from gdtm, random"),
+        ({}, None, [NEWS], ["--baseline", "lda"], "Choose from developments, random"),
     ],
 )
 def test_bad_events_and_options_are_refused(
