@@ -1,105 +1,101 @@
-"""The ablation of docs/summaries.md: the default summary with one part at a time taken out.
+"""The default summary on labelled events: with a part taken out, or with the event cut short.
 
-    python benchmarks/ablation.py EVENTS_DIR [--samples 3]
+    python benchmarks/ablation.py DATA WEIGHTS [--seeds 2]   without the topic model, and without time
+    python benchmarks/ablation.py DATA WEIGHTS --cuts        outdated figures at each fifth of the span
 
-EVENTS_DIR holds event folders, as for `tweetsum evaluate`. Each sample is a random 80% of an event's posts,
-fitted with a seed of its own.
+DATA is laid out as for training/train.py. WEIGHTS is what its --folds wrote, so that no event is scored
+with weights that have seen it.
 """
 
 import argparse
+import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
-from unittest.mock import patch
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy import sparse, stats
+from sklearn.metrics import adjusted_mutual_info_score
 
 import ppl_tweetsum as ts
-from ppl_tweetsum.evaluation import Evaluation
-from ppl_tweetsum.evaluation.events import EXTRACTIVE, Reference, find_events, read_event
-from ppl_tweetsum.evaluation.overlap import rouge, sim
-from ppl_tweetsum.summaries import figures, selection, voice
-from ppl_tweetsum.summaries.terms import Terms
-from ppl_tweetsum.summaries.topics import lowest_perplexity
+from ppl_tweetsum.api.methods import brief_chains
+from ppl_tweetsum.evaluation.facts import stated_facts
+from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.developments import Grouping
+from ppl_tweetsum.summaries.selection import select_lines
 
-LINES = 10
-Chooser = Callable[[int], list[int]]
-
-
-def variants(corpus: ts.Corpus, seed: int) -> dict[str, Chooser]:
-    """Ways to choose k documents."""
-    short = ts.CollapsedGibbs(num_draws=40)
-    gdtm = ts.fit(ts.models.gdtm, corpus, seed=seed, inference=short)
-    timeless = ts.fit(
-        ts.models.dtm, corpus, seed=seed, inference=short, inheritance=1e-6
-    )  # It must be positive.
-
-    def default(k: int, topics: np.ndarray = gdtm.document_topics) -> list[int]:
-        return selection.select_lines(corpus, ts.Settings(k=k), topics.argmax(axis=1))[0]
-
-    def changing(module: object, **constants: float) -> Chooser:
-        return patch.multiple(module, **constants)(lambda k: default(k))
-
-    def per_topic(k: int) -> list[int]:
-        best = lowest_perplexity(gdtm.topic_perplexity(), gdtm.topic_shares, k)
-        return list(best.values()) if k == LINES else []  # Another length would need another fit.
-
-    return {
-        "default": default,
-        "topics without time": lambda k: default(k, timeless.document_topics),
-        "no topics": changing(selection, TOPIC_POWER=0, SAME_BURST_FACTOR=1),
-        "no quiet phases": changing(selection, QUIET_POWER=0),
-        "no onset": changing(selection, ONSET_FACTOR=1),
-        "no figures": changing(figures, MEASURE_SHARE=np.inf),
-        "no voice weight": changing(voice, MARK_WEIGHT=1.0),
-        "lowest perplexity": per_topic,
-        "random": lambda k: np.random.default_rng(seed).permutation(corpus.num_documents)[:k].tolist(),
-    }
+Score = tuple[str, str, int, float]
+"""The metric, the variant, the seed or cut, and the value."""
 
 
-def measures(corpus: ts.Corpus, choose: Chooser, references: list[Reference]) -> Iterator[tuple[str, float]]:
-    chosen = sorted(choose(LINES))
-    posts = corpus.posts[corpus.documents["post"].gather(chosen)]
-    vectors = Terms.of(corpus).vectors[chosen]
-    cosines = (vectors @ vectors.T).toarray()
-    np.fill_diagonal(cosines, 0)
-    yield "overlap", cosines.max(axis=1).mean()
-    yield "onset", chosen[0] < 0.05 * corpus.num_documents
-    yield "days", posts["created_at"].dt.date().n_unique()
-    if "informative" in posts and posts["informative"].count():
-        yield "informative", posts["informative"].mean()
-        yield "aspects", posts["aspect"].drop_nulls().n_unique()
-    for kind, lines in references:
-        if not kind.startswith(EXTRACTIVE):
-            yield from ((f"news {name}", value) for name, value in rouge(posts["text"], lines).items())
-            yield "news sim", sim(posts["text"], lines)
-        elif matched := sorted(choose(len(lines))):
-            texts = corpus.documents["text"].gather(matched)
-            yield from ((f"picks {name}", value) for name, value in rouge(texts, lines).items())
+def ablate(posts: pl.DataFrame, labels: dict[str, Any], seeds: int) -> Iterator[Score]:
+    corpus = ts.Corpus.from_posts(posts, merge_forms=True)
+    claims, worth = Claims.of(corpus), np.array([fact["weight"] for fact in labels["facts"]])
+    stated = stated_facts(corpus.posts[corpus.documents["post"]], labels["facts"])
+    single = stated.sum(1) == 1
+
+    def facts(grouping: Grouping) -> float:
+        lines, _ = select_lines(corpus, grouping, claims, ts.Settings(k=10))
+        return float(np.average(stated[lines].any(0), weights=worth))
+
+    without_topics = facts(Grouping(sparse.csr_array(np.ones((corpus.num_documents, 1))), 1))
+    for seed in range(seeds):
+        yield "facts", "no topics", seed, without_topics
+        for variant, options in {"default": {}, "no time": {"timeless": 1.0}}.items():
+            topics, engine = ts.models.num_developments(corpus), brief_chains(corpus)
+            fit = ts.fit(ts.models.developments, corpus, topics, inference=engine, seed=seed, **options)
+            yield "facts", variant, seed, facts(Grouping.of(fit))
+            found = fit.document_topics.argmax(1)[single]
+            yield "grouping", variant, seed, adjusted_mutual_info_score(stated[single].argmax(1), found)
+
+
+def cut_short(posts: pl.DataFrame, labels: dict[str, Any]) -> Iterator[Score]:
+    """Score each cut by which the replacement of an outdated figure had been reported."""
+    start, end = posts["created_at"][0], posts["created_at"][-1]
+    for fifth in range(1, 6):
+        early = posts.filter(pl.col("created_at") <= start + (end - start) * fifth / 5)
+        reported = stated_facts(early, labels["facts"]).any(0)
+        if outdated := [old for old in labels.get("stale", []) if reported[old["replaced_by"]]]:
+            lines = ts.summarize(early).lines
+            shown = early.filter(pl.col("id").is_in([line.id for line in lines]))
+            told = stated_facts(shown, labels["facts"]).any(0)[[old["replaced_by"] for old in outdated]]
+            yield "outdated", "default", fifth, float((stated_facts(shown, outdated).any(0) & ~told).any())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("events", type=Path)
-    parser.add_argument("--samples", type=int, default=3)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("weights", type=Path)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--cuts", action="store_true")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    ts.use_all_cores()
-    tagger, rows = ts.Tagger(), []
-    for folder in find_events(arguments.events):
-        event = read_event(folder)
-        for seed in range(arguments.samples):
-            corpus = ts.Corpus.from_posts(
-                event.posts.sample(fraction=0.8, seed=seed).sort("created_at", "id"), tagger=tagger
-            )
-            for name, choose in variants(corpus, seed).items():
-                rows += [
-                    (folder.name, name, seed, *measure)
-                    for measure in measures(corpus, choose, event.references)
-                ]
-    schema = {"event": str, "method": str, "seed": int, "metric": str, "value": float}
-    print(Evaluation(pl.DataFrame(rows, schema, orient="row"), pl.DataFrame()).render("default"))
+    classifying: Any = import_module("ppl_tweetsum.classifier.classify")
+    rows = []
+    for event, weights in json.loads((arguments.weights / "weights.json").read_bytes()).items():
+        if not (folder := arguments.data / event).joinpath("facts.json").exists():
+            continue
+        labels, about = (json.loads((folder / name).read_bytes()) for name in ("facts.json", "event.json"))
+        classifying.WEIGHTS_FILE = arguments.weights / weights
+        classifying.shipped_weights.cache_clear()
+        posts = ts.read_posts(folder / "posts.jsonl.gz").select("id", "created_at", "text")
+        if about.get("query"):
+            posts = ts.search(posts, about["query"]).posterior.corpus.posts.select(posts.columns)
+        scores = cut_short(posts, labels) if arguments.cuts else ablate(posts, labels, arguments.seeds)
+        for score in scores:
+            print(event, *score, flush=True)
+            rows.append((event, *score))
+    table = pl.DataFrame(rows, ["event", "metric", "variant", "run", "value"], orient="row")
+    # Runs on one event are not independent, so the error is that of the events' means.
+    for (metric,), runs in table.group_by("metric", maintain_order=True):
+        means = runs.pivot("variant", index="event", values="value", aggregate_function="mean").drop("event")
+        for variant in means:
+            change = variant - means["default"]
+            print(f"{metric}, {variant.name}: {variant.mean()!s:.5}", end=" ")
+            print(f"({change.to_numpy().mean():+.3f}, standard error {stats.sem(change):.3f})")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ from ppl_tweetsum.evaluation import Evaluation
 from ppl_tweetsum.text import content_words
 
 PUBLISHED = ["paper:lda", "paper:dtm", "paper:gdtm"]
+METHODS = ["developments", "sumbasic", "eventrank"]
 TOPS = (10, 100, 1000)
 
 
@@ -72,8 +73,8 @@ def report(title: str, result: Evaluation, *baselines: str) -> None:
 
 def default(summarized: Path, streams: Path, seeds: int) -> None:
     tools = {"sumy TextRank": text_rank, "facility location": facility_location}
-    result = ts.evaluate(summarized, ["gdtm", "sumbasic", "eventrank"], seeds=seeds, summarizers=tools)
-    report("Summaries", result, "random", "gdtm")
+    result = ts.evaluate(summarized, METHODS, seeds=seeds, summarizers=tools)
+    report("Summaries", result, "random", METHODS[0])
     report("Search", ts.evaluate(streams, seeds=seeds), "random")
 
 

@@ -1,7 +1,6 @@
 """The classifier's examples: public posts with our labels, and the model-written posts in `posts/`."""
 
 import json
-import re
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import polars as pl
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.classifier.labels import GRADES, KINDS, POST_LABELS
+from ppl_tweetsum.evaluation.facts import stated_facts
 
 HERE = Path(__file__).parent
 COLUMNS = {
@@ -32,18 +32,7 @@ def read_labels(path: Path, key: str) -> pl.DataFrame:
     return pl.read_csv(path, separator="\t", quote_char=None, schema={key: pl.String, **COLUMNS})
 
 
-def stated_facts(posts: pl.DataFrame, facts: list[dict]) -> np.ndarray:
-    """[post, fact] Whether each post matches a fact's `pattern`, between its `after` and `before`."""
-    times = posts["created_at"].dt.to_string("%FT%TZ").to_list()
-    rows = [
-        [
-            fact.get("after", "") <= time < fact.get("before", "9")
-            and bool(re.search(fact["pattern"], text, re.IGNORECASE))
-            for fact in facts
-        ]
-        for time, text in zip(times, posts["text"], strict=True)
-    ]
-    return np.array(rows, bool).reshape(len(posts), len(facts))
+len(facts))
 
 
 def public_examples(folder: Path, labels: pl.DataFrame) -> pl.DataFrame:

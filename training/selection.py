@@ -31,7 +31,7 @@ class Example(NamedTuple):
 def choices(
     example: Example, weights: np.ndarray, generator: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Draw ten lines. Before each, yield the best candidates' features, and their shares of the untold facts."""
+    """Draw ten lines. Before each, yield the best candidates' features and shares of the untold facts."""
     selection = Selection(example.corpus, example.grouping, example.claims, ts.Settings())
     while len(selection.chosen) < selection.length:
         features = selection.features()
@@ -50,10 +50,13 @@ def train_selection(examples: Sequence[Example], seed: int = 0) -> np.ndarray:
     """Fit a softmax over the candidates to the facts that each would add, in two rounds of drawing lines."""
     generator, weights = np.random.default_rng(seed), np.array([0.5, 0.5] + [0] * (len(FEATURES) - 2))
     drawn: list[tuple[np.ndarray, np.ndarray]] = []
+
+    def loss(weights: np.ndarray) -> float:
+        return -float(np.mean([shares @ log_softmax(features @ weights) for features, shares in drawn]))
+
     for _ in range(2):
         drawn += [choice for example in examples for choice in choices(example, weights, generator)]
-        weights = minimize(
-            lambda w: -np.mean([shares @ log_softmax(x @ w) for x, shares in drawn]), weights
+        weights = minimize(loss, weights).x
         ).x
     return weights
 

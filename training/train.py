@@ -14,11 +14,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from classifier import train_classifier
-from examples import read_examples, stated_facts
+from examples import read_examples
 from selection import Example, train_selection, train_support
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.classifier.classify import WEIGHTS_FILE, classify
+from ppl_tweetsum.evaluation.facts import stated_facts
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 

@@ -12,6 +12,7 @@ from jaxtyping import Float
 
 from ppl_tweetsum import models, runtime
 from ppl_tweetsum.api import views
+from ppl_tweetsum.api.exclusion import with_repeats_excluded
 from ppl_tweetsum.api.intake import take_in
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.corpus import Corpus
@@ -212,6 +213,7 @@ def settings_of(fitted: Fit, **options: Any) -> Settings:
 
 def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     """Choose the lines of a fit and, if it was updated, mark those that are new."""
+    settings = with_repeats_excluded(fitted.corpus.posts, settings)
     shown = fitted.checkpoint.shown if fitted.checkpoint else []
     return summarize_topics(
         fitted, settings, None if fitted.arrived is None else Update(fitted.arrived, shown)
@@ -219,15 +221,18 @@ def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
 
 
 def _note_problems(fitted: Fit, engine: Inference) -> None:
-    # Whoever runs several long chains, or lets them run until they settle, is asking about intervals. One chain of
-    # a fixed length is judged by its topics, until intervals are asked for. Variational has its own note.
-    if fitted.converged is None:
-        chains, draws = fitted.log_joint.shape
-        wants_intervals = (chains > 1 and draws >= diagnostics.LEAST_ESS) or without_intervals(
-            engine
-        ) is not engine
-        for problem in fitted.diagnose(fitted.estimate.chains if wants_intervals else ()).problems:
-            note(problem)
+    # Whoever runs several long chains, or lets them run until they settle, is asking about intervals.
+    # One chain of a fixed length is judged by its topics, until intervals are asked for. One draw from each
+    # of several chains is a set of groupings, and claims no convergence. Variational has its own note.
+    if fitted.converged is not None:
+        return
+    chains, draws = fitted.log_joint.shape
+    if chains > 1 and draws == 1:
+        return
+    is_long = chains > 1 and draws >= diagnostics.LEAST_ESS
+    wants_intervals = is_long or without_intervals(engine) is not engine
+    for problem in fitted.diagnose(fitted.estimate.chains if wants_intervals else ()).problems:
+        note(problem)
 
 
 def _estimate(declared: Declared, engine: Inference, seed: int, start: np.ndarray | None = None) -> Estimate:

@@ -48,8 +48,8 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
     """Classify `texts`. It needs no spaCy pipeline. A long text has the greatest value of its pieces.
 
     >>> found = classify(pl.Series(["Storm kills twelve in Leeds, police say", "my 2 cats are so cute"]))
-    >>> (found.posts["develops"] > 0.5).to_list(), found.numbers.filter(pl.col("is_measure") > 0.5).select("value", "measure").rows()
-    ([True, False], [(12.0, 'dead')])
+    >>> (found.posts["develops"] > 0.5).to_list(), found.numbers.select("value", "measure").row(0)
+    ([True, False], (12.0, 'dead'))
     """
     stored = stored or shipped_weights()
     tokens = cut_with_numbers(texts)

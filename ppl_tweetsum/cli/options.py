@@ -53,7 +53,8 @@ FLAGS = {
     "method": Flag(
         str,
         "NAME",
-        "developments (the default), gdtm, dtm, np-lda, lda, sumbasic, eventrank, or your own FILE.py:FUNCTION.",
+        "developments (the default), gdtm, dtm, np-lda, lda, sumbasic, eventrank, "
+        "or your own FILE.py:FUNCTION.",
         _MODEL,
     ),
     "paper": Flag(bool, None, "Run Chua and Asur's method as published.", _MODEL),

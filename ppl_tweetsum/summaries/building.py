@@ -15,7 +15,7 @@ from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.labels import aspect_phrases
 from ppl_tweetsum.summaries.novelty import Update, changes, is_new
-from ppl_tweetsum.summaries.steering import pinned_rows
+from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 from ppl_tweetsum.summaries.summary import Summary
 from ppl_tweetsum.summaries.support import find_support
 from ppl_tweetsum.summaries.timeline import Aspect, Figure, Line, Post, Revision
@@ -54,7 +54,8 @@ def build_summary(
         notes: Told to the user, and kept. Without any, a summary shorter than `settings.k` gets one.
         update: What came before, if the corpus is that of an update.
     """
-    claims, rows = claims or Claims.of(corpus), corpus.documents["post"].to_numpy().copy()
+    claims = claims or Claims.of(corpus, excluded_documents(corpus, settings))
+    rows = corpus.documents["post"].to_numpy().copy()
     pinned = pinned_rows(corpus, settings)
     rows[list(pinned)] = list(pinned.values())
 

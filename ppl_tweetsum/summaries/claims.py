@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from ppl_tweetsum.classifier import Classified, classify
@@ -13,14 +13,18 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.summaries.figures import LIKELY, Figures
 from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.text.negation import negated_words
+from ppl_tweetsum.text.opposites import sides
 from ppl_tweetsum.text.word_table import count_pairs, word_numbers
 from ppl_tweetsum.text.words import stem
 
 SAME_MATTER = 0.35
 """The cosine from which a document that takes the other side is about the same thing."""
+CLEAR_TURN, TEMPLATE_TURN = 0.3, 0.12
+"""How much likelier than another a post must be to say that a thing is over or untrue, to oppose it.
+Within one template less will do, as only the words that were replaced can make the difference."""
 MOST_SUBSTITUTED = 2
 LEAST_KEPT = 5
-"""A text is another's template if it keeps this many of its terms, and replaces `MOST_SUBSTITUTED` at most."""
+"""A text is another's template if it keeps this many terms, and replaces `MOST_SUBSTITUTED` at most."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,8 @@ class Claims:
     Attributes:
         posts: A row for each document, from the classifier.
         news: How likely each document is to state a development.
-        undoes: Whether it says that something is over or untrue.
+        undoing: How likely it is to say that something is over or untrue.
+        sides: Which of two opposite states it speaks of, if one.
         negates: [document, term] 1 where a negation governs the term.
     """
 
@@ -38,7 +43,8 @@ class Claims:
     posts: pl.DataFrame
     figures: Figures
     news: Float[np.ndarray, " document"]
-    undoes: Bool[np.ndarray, " document"]
+    undoing: Float[np.ndarray, " document"]
+    sides: Int[np.ndarray, "document pair"]
     negates: sparse.csr_array
 
     @classmethod
@@ -53,9 +59,14 @@ class Claims:
             posts,
             Figures.of(Classified(posts, numbers.remove(pl.col("text").is_in(hidden))), terms),
             news=posts.select("develops", "is_major", "is_fact").to_numpy().mean(1),
-            undoes=(posts["ending"] + posts["denial"]).to_numpy() > LIKELY,
+            undoing=(posts["ending"] + posts["denial"]).to_numpy(),
+            sides=sides(corpus.documents["text"]),
             negates=count_pairs(negated["document"], negated["word"], terms.has.shape).sign(),
         )
+
+    @property
+    def undoes(self) -> Bool[np.ndarray, " document"]:
+        return self.undoing > LIKELY
 
     def contradict(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents, if they are about the same thing, deny this one or give another figure."""
@@ -70,7 +81,8 @@ class Claims:
         cosines, later = self.terms.cosines(document), np.arange(len(self.news)) > document
         is_report = self.news >= min(self.news[document], LIKELY) / 2
         opposes = self._take_other_side(document) & (cosines >= SAME_MATTER) & is_report
-        if self.undoes[document] and (opposes & ~later).any():
+        is_turn = self.undoes[document] or (self.sides[document] < 0).any()
+        if is_turn and (opposes & ~later).any():
             opposes[:] = False
         return later & (opposes | (self._reword(document) & is_report))
 
@@ -89,14 +101,19 @@ class Claims:
         ours = negates[document].toarray()
         plain = has[document].toarray() - ours
         flips = (has @ ours > negates @ ours) | (negates @ plain > 0)
+        undoes, turn = self.undoes, abs(self.undoing - self.undoing[document])
         # "Not dead but alive" and "found alive" are on one side, whatever they negate.
-        return (self.undoes != self.undoes[document]) | (flips & ~(self.undoes & self.undoes[document]))
+        flips &= ~(undoes & undoes[document])
+        turns = (undoes != undoes[document]) & (turn >= CLEAR_TURN)
+        return flips | turns | (self.sides * self.sides[document] < 0).any(1)
 
     def _reword(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell which later documents put a word that is new to the event into this one's template."""
+        """Tell which documents share this one's template, where the later undoes it with a new word."""
         has, ours = self.terms.has, self.terms.has[document].toarray()
         kept, lengths = has @ ours, np.diff(has.indptr)
         added, dropped = lengths - kept, lengths[document] - kept
         fits = (kept >= LEAST_KEPT) & (dropped > 0) & (np.maximum(added, dropped) <= MOST_SUBSTITUTED)
-        is_new = (self.terms.first_document > document) & ~self.terms.is_number
-        return fits & (has @ is_new > 0) & ~self.undoes & ~self.undoes[document]
+        first = np.where(self.terms.is_number, -1, self.terms.first_document)
+        is_newer, is_older = has @ (first > document) > 0, np.arange(len(kept)) < (first * ours).max()
+        turn = self.undoing - self.undoing[document]
+        return fits & ((is_newer & (turn >= TEMPLATE_TURN)) | (is_older & (turn <= -TEMPLATE_TURN)))

@@ -94,7 +94,7 @@ class Figures:
         counts: [document, quantity] 1 where the document gives any value.
         gives_standing: [document, quantity] 1 where it gives the value that stands.
         gives_value: [document, value] 1 where it gives that value of that quantity.
-        is_stray: Whether it gives a value of a main quantity that never stood, or did no longer when it was written.
+        is_stray: Whether it gives a value of a main quantity that did not stand when it was written.
     """
 
     quantities: tuple[Quantity, ...]
@@ -118,6 +118,7 @@ class Figures:
                 agrees=np.sqrt(_kind_agrees(posts, numbers) * posts["is_major"].to_numpy()[numbers["text"]])
                 * (1 - DOUBT * posts["is_tentative"].to_numpy()[numbers["text"]]),
                 corrects=posts["denial"].gather(numbers["text"]),
+                announces=posts["happening"].gather(numbers["text"]) > LIKELY,
             )
             .remove(score & second.is_null())
         )
@@ -159,10 +160,19 @@ def _measures(numbers: pl.DataFrame, terms: Terms) -> list[Quantity]:
     reports = numbers.filter(chance > POSSIBLE, is_known).with_columns(
         weight=pl.when(chance > LIKELY).then(chance**2 * pl.col("agrees") / rivals**2).otherwise(0)
     )
-    return [
-        _quantity(name, rows.with_columns(pl.col("weight") * _credit(rows, terms)), True)
-        for (name,), rows in reports.group_by("measure", maintain_order=True)
-    ]
+    quantities = []
+    for (name,), found in reports.group_by("measure", maintain_order=True):
+        rows = found.remove(_is_other_incident(found, terms))
+        quantities.append(_quantity(name, rows.with_columns(pl.col("weight") * _credit(rows, terms)), True))
+    return quantities
+
+
+def _is_other_incident(reports: pl.DataFrame, terms: Terms) -> pl.Series:
+    """Tell which reports announce a happening in words that no other has, and so revise nothing."""
+    has = terms.has[reports["document"].to_numpy()][:, ~terms.is_number]
+    is_alone = pl.Series(has @ (has.sum(axis=0) > 1) == 0)
+    is_sure = reports["weight"] > 0
+    return is_alone & reports["announces"] & (is_sure.cum_sum() > 1)
 
 
 def _credit(reports: pl.DataFrame, terms: Terms) -> Float[np.ndarray, " report"]:
@@ -196,8 +206,9 @@ def _amounts(numbers: pl.DataFrame, terms: Terms) -> list[Quantity]:
         rows = rows.filter(pl.col("weight").rank("ordinal", descending=True) <= MOST_REPORTS_OF_UNIT)
         vectors, value = terms.vectors[rows["document"].to_numpy()], rows["value"].to_numpy()
         cosines = (vectors @ vectors.T).toarray()
-        np.fill_diagonal(cosines, 0)
-        is_corrected = (rows["corrects"].to_numpy() > LIKELY) & (cosines == cosines.max(0))
+        # A correction is about the nearest of the earlier reports with another value.
+        rivals = np.triu(cosines * (value[:, None] != value))
+        is_corrected = (rows["corrects"].to_numpy() > POSSIBLE) & (rivals == rivals.max(0)) & (rivals > 0)
         _, part = connected_components((cosines > SAME_AMOUNT) | (value[:, None] == value) | is_corrected)
         parts = rows.with_columns(part=part).filter(pl.col("document").n_unique().over("part") > 1)
         quantities += [_quantity(str(x["unit"].mode().min()), x, False) for x in parts.partition_by("part")]

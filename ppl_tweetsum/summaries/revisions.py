@@ -50,7 +50,7 @@ class Value(NamedTuple):
 
 
 class Reports(NamedTuple):
-    """The reports of one quantity in order of time, with their weights and how likely each is a correction."""
+    """The reports of one quantity in order of time: their weights, and how likely each is a correction."""
 
     values: Sequence[Value]
     weights: Float[np.ndarray, " report"]

@@ -14,7 +14,9 @@ from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Developments, Grouping
+from ppl_tweetsum.summaries.figures import NOT_COUNTS
 from ppl_tweetsum.summaries.steering import excluded_documents, in_focus, pinned_rows
+from ppl_tweetsum.summaries.support import Comparison
 from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
 FEATURES = ("developments", "words", "figures", "outdated")
@@ -28,13 +30,20 @@ LEAST_WANTED = 0.2
 """A post is chatter if it is less likely than this to be wanted, and under half as likely as the best."""
 REPEAT = 0.7
 """The cosine with a line from which a post only repeats it."""
+MOSTLY = 0.6
+"""So does one that has over this share of its terms in a line, and agrees with it."""
+SAME_FACT = 0.75
+"""So does one that is this likely to state the line's fact."""
 LINES_PER_FIGURE = 4
 """One line in this many is kept for the standing value of a main quantity."""
+MOST_TELLINGS = 2
+"""After this many lines with the standing value of a count, a further one is a repeat."""
 MOST_AUTO_LINES, LEAST_AUTO_GAIN = 25, 0.6
 
 # What an editor wants that the labelled facts do not show, in the units of the score.
 WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
 USUAL_WORDS = 40
+LIST_SHARE, SHORT_LIST = 0.65, 6
 
 
 def select_lines(
@@ -53,7 +62,7 @@ class Selection:
 
     def __init__(self, corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings) -> None:
         terms, figures = claims.terms, claims.figures
-        self.claims, self.is_auto = claims, settings.k == "auto"
+        self.claims, self.grouping, self.is_auto = claims, grouping, settings.k == "auto"
         self.length = MOST_AUTO_LINES if settings.k == "auto" else settings.k
         wants_facts = settings.prefer == "facts"
         wanted = claims.news if wants_facts else claims.posts["is_opinion"].to_numpy()
@@ -61,6 +70,7 @@ class Selection:
         # Which documents cannot be the next line, under the reason that the reader is given.
         self.bars = {"outside the focus": ~in_focus(corpus, settings.focus)}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
+        self.bars["lists of words"] = _is_list(corpus.documents["text"])
         wanted = wanted * self._is_open()
         self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(LEAST_WANTED, wanted.max() / 2)
         self.repeats = self.bars["repeats of a line"] = np.zeros(len(wanted), bool)
@@ -78,6 +88,9 @@ class Selection:
         self.word_worth = worth / max(np.sort(worth)[-100:].mean(), 1e-9)
         is_main = (np.arange(len(figures.quantities)) < figures.num_main) & wants_facts
         self.is_main = is_main
+        # Each score of a match was news of its own, and was never wrong.
+        self.is_count = np.array([each.name != "score" for each in figures.quantities], bool)
+        self.is_toll = is_main & np.array([each.name not in NOT_COUNTS for each in figures.quantities], bool)
         self.figure_worth = np.log1p([each.weight for each in figures.quantities]) * is_main
         self.is_owed = is_main & (
             np.arange(len(is_main)) < (settings.focus is None) * (self.length + 2) // LINES_PER_FIGURE
@@ -86,7 +99,7 @@ class Selection:
 
         self.chosen: list[int] = []
         self.told = np.zeros_like(self.developments.importance, np.float32)
-        self.is_said = np.zeros(len(is_main), bool)
+        self.is_said, self.has_outdated = np.zeros((2, len(is_main)), bool)
         for document in pinned:
             self.add(document)
 
@@ -97,18 +110,18 @@ class Selection:
             if best is None:
                 break
             self.add(best)
+            self._bar_repeats(best, Comparison.of(self.claims, best, self.grouping).chances() >= SAME_FACT)
         return self.chosen
 
     def features(self) -> Float[np.ndarray, "candidate feature"]:
         figures = self.claims.figures
         new_figures = figures.gives_standing[self.candidates] @ (self.figure_worth * ~self.is_said)
-        is_count = np.array([each.name != "score" for each in figures.quantities], bool)
         return np.column_stack(
             [
                 np.log(self._newly_told() + 0.05),
                 np.log(self.has @ self.word_worth + 0.2),
                 np.log1p(new_figures),
-                figures.gives_other[self.candidates] @ is_count > 0,
+                figures.gives_other[self.candidates] @ self.is_count > 0,
             ]
         )
 
@@ -117,7 +130,7 @@ class Selection:
         figures = self.claims.figures
         # An old figure may be told only beside the one that stands, and only if it stood in its time.
         self.bars["outdated figures"] = (
-            figures.gives_other @ (self.is_main & ~self.is_said) > 0
+            figures.gives_other @ (self.is_main & (~self.is_said | self.has_outdated)) > 0
         ) | figures.is_stray
         is_open = self._is_open()[self.candidates]
         owed = self.is_owed & ~self.is_said
@@ -144,14 +157,20 @@ class Selection:
         self.told = np.maximum(self.told, self.developments.telling[place])
         self.word_worth[self.has[[place]].indices] = 0
         self.is_said[self.claims.figures.gives_standing[[document]].indices] = True
-        # Like words with another figure are a repeat too: the figure is either said or not wanted.
-        brings_figure = self.claims.figures.gives_standing @ ~self.is_said > 0
-        self.repeats |= (
-            (self.claims.terms.cosines(document) >= REPEAT)
-            & ~brings_figure
-            & ~self.claims.reversals(document)
-        )
+        # One outdated value of a quantity shows its course. The table of figures has the rest.
+        self.has_outdated |= (self.claims.figures.gives_other[document].toarray() > 0) & self.is_count
+        has = self.claims.terms.has
+        is_within = has @ has[document].toarray() > MOSTLY * np.diff(has.indptr)
+        is_near = self.claims.terms.cosines(document) >= REPEAT
+        self._bar_repeats(document, is_near | (is_within & ~self.claims.contradict(document)))
         self.repeats[document] = True
+        standing = self.claims.figures.gives_standing
+        is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
+        self._bar_repeats(document, standing @ is_worn > 0)
+        self.repeats[document] = True
+        standing = self.claims.figures.gives_standing
+        is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
+        self._bar_repeats(document, standing @ is_worn > 0)
 
     def why_no_more(self) -> str:
         """Say what became of the documents that are not lines, each counted under its first bar."""
@@ -165,11 +184,22 @@ class Selection:
             left = left & ~is_barred
         return f"there is no more news. The other distinct posts are {'; '.join(reasons)}"
 
+    def _bar_repeats(self, line: int, is_alike: Bool[np.ndarray, " document"]) -> None:
+        brings_figure = self.claims.figures.gives_standing @ ~self.is_said > 0
+        self.repeats |= is_alike & ~brings_figure & ~self.claims.reversals(line)
+
     def _is_open(self) -> Bool[np.ndarray, " document"]:
         return ~np.logical_or.reduce(list(self.bars.values()))
 
     def _newly_told(self) -> Float[np.ndarray, " candidate"]:
         return np.maximum(self.developments.telling - self.told, 0) @ self.developments.importance
+
+
+def _is_list(texts: pl.Series) -> Bool[np.ndarray, " document"]:
+    """Tell which texts are mostly hashtags, or words between commas. They have every word and say nothing."""
+    words = texts.str.count_matches(r"\S+")
+    is_list = (texts.str.count_matches(r"#\S+|\S+,\s") > LIST_SHARE * words) & (words > SHORT_LIST)
+    return (is_list & (not is_list.all())).to_numpy()
 
 
 def _style(texts: pl.Series, wanted: Float[np.ndarray, " candidate"]) -> Float[np.ndarray, " candidate"]:

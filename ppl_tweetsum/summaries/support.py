@@ -26,7 +26,7 @@ class Support(NamedTuple):
     """What the documents say of one line.
 
     Attributes:
-        agreeing: Those of its development that state the same, likeliest first. The line's own leads.
+        agreeing: Those that state the same, likeliest first. The line's own leads.
         disputing: Those about the same thing that deny it or give another figure, closest first.
         first: The one with which the reports of its news began.
     """
@@ -87,6 +87,12 @@ class Comparison(NamedTuple):
         ]
         return np.column_stack([np.broadcast_to(column, len(near)) for column in columns])
 
+    def chances(self) -> Float[np.ndarray, " document"]:
+        """Return how likely each other document is to state the line's fact."""
+        chances = np.zeros(len(self.cosines))
+        chances[self.near] = expit(self.features() @ shipped_weights()["support/weights"])
+        return chances
+
     def first_report(self) -> int:
         """Return where the densest run of reports like the line begins. They give its figures, if any."""
         closeness = self.cosines * (1 + np.sqrt(self.together)) / 2 * ~self.contradicts
@@ -108,8 +114,8 @@ def find_support(
         np.full(count, -1),
     )
     for number, line in enumerate(lines):
-        compared, chance = Comparison.of(claims, line, grouping), np.zeros(count)
-        chance[compared.near] = expit(compared.features() @ shipped_weights()["support/weights"])
+        compared = Comparison.of(claims, line, grouping)
+        chance = compared.chances()
         chance[line] = compared.cosines[line] = np.inf
         supported[chance > best], nearest[compared.cosines > closest] = number, number
         best, closest = np.maximum(best, chance), np.maximum(closest, compared.cosines)

@@ -37,7 +37,7 @@ class Line(Post):
 
     Attributes:
         aspect: The `id` of its aspect.
-        support: How many posts of its development say much the same, itself included. No post counts for
+        support: How many posts state the same fact, itself included. No post counts for
             two lines.
         reposts: How many times those were reposted within the input.
         first_reported: When the reports of its news began.

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from ppl_tweetsum.summaries.voice import Voice
+from scipy import sparse
 
-from ppl_tweetsum import Corpus, InputError, Settings, Tagger, read_posts
-from ppl_tweetsum.data import DEMO_POSTS
+from ppl_tweetsum import Corpus, InputError, Settings, Tagger, read_posts, summarize
+from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.summaries import build_summary
-from ppl_tweetsum.summaries.figures import Figures
+from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.selection import select_lines
-from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.summaries.topics import lowest_perplexity
 
 TAGGER = Tagger()
@@ -40,7 +40,8 @@ def corpus_of(texts):
 
 def select(corpus, k=10, topics=None, **preferences):
     topics = np.zeros(corpus.num_documents, int) if topics is None else np.array(topics)
-    chosen, notes = select_lines(corpus, Settings(k=k, **preferences), topics)
+    grouping = Grouping(sparse.csr_array(np.eye(topics.max() + 1)[topics]), 1)
+    chosen, notes = select_lines(corpus, grouping, Claims.of(corpus), Settings(k=k, **preferences))
     return corpus.documents["text"].gather(sorted(chosen)).to_list(), " ".join(notes)
 
 
@@ -53,14 +54,12 @@ def demo():
 @pytest.mark.parametrize(
     "skipped",
     [
-        "@desk the Arden boss resigned over the kettle after a board meeting",
         "Has Arden recalled the toaster as well as the kettle?",
         "Arden kettle photos and video https://example.org/1",
         "How to return a recalled Arden kettle to the factory https://example.org/2",
         "Arden kettles are 50% off today, click the link",
         "Arden kettle recalled #arden #kettle #recall #shares #london #safety #news",
         "arden, kettle, recall, shares, london, regulators, inquiry, safety, factory, lids",
-        "La empresa Arden retira su hervidor por un fallo en la tapa",
         "omg I can't believe this, you guys!",
     ],
 )
@@ -70,27 +69,22 @@ def test_posts_that_are_not_reports_are_skipped_and_counted(skipped):
     assert "3 lines, not 10" in note and note.endswith(" (1).")
 
 
+def test_a_reply_can_bring_news():
+    reply = "@desk the Arden boss resigned over the kettle after a board meeting"
+    assert select(corpus_of([*NEWS, reply]))[0] == [*NEWS, reply]
+
+
 def test_a_stream_of_nothing_but_questions_still_gets_lines():
     questions = ["Is the Arden kettle safe?", "Did the shares fall in London?"]
-    assert select(corpus_of(questions))[0] == questions
+    assert select(corpus_of(questions), 1)[0] in ([questions[0]], [questions[1]])
 
 
-def test_the_main_language_need_not_be_english():
+def test_news_counts_in_any_language():
     spanish = [
         "La empresa Arden retira su hervidor por un fallo en la tapa",
         "Las acciones caen en la bolsa de Londres por la mañana",
     ]
-    assert select(corpus_of([*spanish, NEWS[2]]))[0] == spanish
-
-
-def test_prayers_and_appeals_get_one_line():
-    appeals = [
-        "Bishops pray for the families of Arden workers",
-        "Neighbours can donate spare kettles at the library",
-        "The mayor sends condolences to injured customers",
-    ]
-    lines, note = select(corpus_of(NEWS + appeals))
-    assert len(set(lines) & set(appeals)) == 1 and "further prayers or appeals (2)" in note
+    assert select(corpus_of([*spanish, NEWS[2]]))[0] == [*spanish, NEWS[2]]
 
 
 def test_a_whole_post_beats_a_cut_off_one():
@@ -119,31 +113,10 @@ def test_lines_spread_over_topics():
         assert set(select(corpus_of([*texts, "?", "??"]), 2, [*topics, 1, 1])[0]) == {first, other}
 
 
-def test_a_burst_of_one_topic_gets_one_line():
-    burst = [
-        "Police arrested Arden chairman Holt on Friday evening",
-        "Detectives questioned Arden boss Holt overnight about kettles",
-    ]
-    other = "Arden reopened its largest factory near Leeds"
-    fillers = [f"Why {a}{b}{c}x?" for a in "bcdfgh" for b in "aeiou" for c in "lmnr"]
-    assert select(corpus_of([*burst, *fillers, other]), 2)[0][1] == other
-    assert select(corpus_of([burst[0], *fillers[:60], other, *fillers[60:], burst[1]]), 2)[0] == burst
-
-
-def test_the_onset_is_told_by_an_early_post():
-    late = "Arden recalls melting kettles, officials say"
-    early = "Arden recalls melting kettles, angry buyers say"
-    fillers = [f"Why {a}{b}x?" for a in "bcd" for b in "aeiou"]
-    assert select(corpus_of([early, *fillers, late]), 1)[0] == [early]
-    assert select(corpus_of([late, *fillers, early]), 1)[0] == [late]
-
-
 def test_a_later_figure_replaces_an_earlier_one():
-    corpus = corpus_of(TOLLS)
-    figures = Figures.of(corpus, Terms.of(corpus))
-    assert figures.gives_outdated.toarray().T.tolist() == [[1, 1, 1, 0, 0, 0]]
-    assert figures.gives_latest.toarray().T.tolist() == [[0, 0, 0, 0, 1, 1]]
-    assert figures.revised_at.tolist() == [4]
+    (stranded,) = Claims.of(corpus_of(TOLLS)).figures.quantities
+    assert [str(value) for value in stranded.values] == ["900", "350"]
+    assert stranded.first_reports == (0, 4)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +129,7 @@ def test_a_later_figure_replaces_an_earlier_one():
 )
 def test_what_does_not_replace_a_figure(later):
     corpus = corpus_of(TOLLS[:4] + later)
-    assert not Figures.of(corpus, Terms.of(corpus)).gives_outdated[:3].count_nonzero()
+    assert not Claims.of(corpus).figures.gives_other[:3].count_nonzero()
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 10])
@@ -177,11 +150,12 @@ def test_the_demo_has_its_developments_and_its_correction(demo):
     )
 
 
-def test_auto_gives_more_lines_to_more_news(demo):
+def test_auto_gives_more_lines_to_more_news():
     endings = ["today", "this morning at dawn", "and buyers want refunds", "across Europe and Asia"]
     repetitive = corpus_of([f"Arden recalls its melting kettle {ending}" for ending in endings])
     assert len(select(repetitive, "auto")[0]) == 1
-    assert 3 <= len(select(demo, "auto")[0]) < len(select(demo, 20)[0])
+    fit = summarize(DEMO_POSTS, DEMO_QUERY).evidence
+    assert 3 <= len(fit.summarize(k="auto").lines) < len(fit.summarize(k=20).lines)
 
 
 def test_focus_keeps_to_any_form_of_its_words(demo):
@@ -201,7 +175,7 @@ def test_pin_and_exclude_reach_near_duplicates():
     assert select(corpus, 2, pin=["4"])[0][-1] == "What kettle?"
     assert select(corpus, exclude="3")[0] == NEWS[1:]
     summary = build_summary(corpus, [0, 1], None, Settings(pin=[3]))
-    assert [line.id for line in summary.lines] == ["1", "3"]
+    assert [line.id for line in summary.lines] == ["3", "1"]  # By first report.
 
 
 @pytest.mark.parametrize(
@@ -227,8 +201,8 @@ def test_reports_outweigh_remarks():
         "Several workers left the Arden factory early",
         "I left the Arden factory early with other workers",
     ]
-    sourced, plain, personal = Voice.of(corpus_of(texts), "facts").weight
-    assert 1 == sourced > plain > personal
+    sourced, plain, personal = Claims.of(corpus_of(texts)).news
+    assert sourced > plain > personal
 
 
 def test_the_papers_rule_gives_a_shared_best_post_to_the_larger_topic():

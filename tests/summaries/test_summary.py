@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from ppl_tweetsum import Corpus, Settings, read_posts
 from ppl_tweetsum.summaries import build_summary
-from ppl_tweetsum.summaries.support import first_report
+from ppl_tweetsum.summaries.revisions import onset
 
 HOSTILE = "=cmd() <script>alert(1)</script> **bold** [link](x) \x1b[2J the ferry\nsails at $5 or $6"
 POSTS = [
@@ -57,8 +57,8 @@ def test_lines_are_in_time_order_with_their_support(summary):
 
 
 def test_a_first_report_does_not_reach_across_a_long_silence():
-    times = pl.Series([at("01T08:00"), at("02T07:00"), at("02T09:00"), at("02T11:30")])
-    assert [first_report(times), first_report(times[:1])] == [at("02T07:00"), at("01T08:00")]
+    rows = np.array([0, 50, 52, 53, 55, 58])
+    assert [onset(rows, 10, np.ones(6)), onset(rows[:1], 10, np.ones(1))] == [50, 0]
 
 
 def test_aspects_have_phrases_peaks_and_sizes(summary):
@@ -81,7 +81,7 @@ def test_an_excluded_post_is_not_listed_under_a_line(corpus):
 def test_text_fits_a_terminal_and_controls_nothing(summary):
     text = summary.render("text", related=1)
     assert max(map(len, text.split("\n"))) <= 80 and "\x1b" not in text
-    assert "3 posts, 1 repost, first at 08:00, id b" in text
+    assert "3 posts, 1 repost, this one at 08:30, id b" in text
     assert f"+ 08:00 {POSTS[0][2]}" in text and POSTS[0][2] not in str(summary)
 
 

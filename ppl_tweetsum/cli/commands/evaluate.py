@@ -25,7 +25,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="As for summarize, or paper:NAME for the published preset. May be repeated. Default: developments.",
+            help="As for summarize, or paper:NAME for the published preset. May be repeated. "
+            "Default: developments.",
         ),
     ] = None,
     k: Annotated[int, typer.Option("-k", help="The length of a summary.")] = 10,

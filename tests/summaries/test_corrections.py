@@ -1,0 +1,114 @@
+"""Corrections, reversals and revised figures, through `summarize`. The posts are model-written."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import ppl_tweetsum as ts
+
+CASES = Path(__file__).with_name("cases")
+START = datetime(2024, 5, 1, 9, tzinfo=UTC)
+BACKGROUND = [
+    "A passenger ferry capsized off Port Lanner this morning, the coastguard says",
+    "Coastguard helicopters are searching the water near Port Lanner",
+    "The transport minister ordered an inquiry into the Lanner ferry company",
+]
+
+
+def summarize(texts, **options):
+    times = [START + timedelta(hours=row) for row in range(len(texts))]
+    return ts.summarize(pl.DataFrame({"id": map(str, range(len(texts))), "created_at": times, "text": texts}), **options)
+
+
+def standing(summary):
+    return [line.text for line in summary.lines if line.overtaken_by is None]
+
+
+def histories(summary):
+    return {figure.name: [each.value for each in figure.history] for figure in summary.figures}
+
+
+@pytest.mark.parametrize(
+    ("name", "k", "stands", "withdrawn"),
+    [
+        ("found_alive", 10, "alive", "found dead"),
+        ("found_alive", 4, "alive", "found dead"),
+        ("reversal", 10, "lifted", "mandatory"),
+        ("order", 10, "12 dead", " 3 dead"),
+        ("toll_short", 10, "rises to 31", "rises to 2"),
+        ("toll_series", 10, "rises to 383", "rises to 1"),
+        ("final_toll", 10, "85 dead", "20 dead"),
+        ("toll_down", 4, "24 dead", "91 dead"),
+    ],
+)
+def test_only_the_last_word_stands(name, k, stands, withdrawn):
+    summary = ts.summarize(CASES / f"{name}.csv", k=k)
+    told = " ".join(standing(summary))
+    assert stands in told and withdrawn not in told
+    for line in summary.lines:
+        agreeing = " ".join(post.text for post in (line, *line.related))
+        assert not (stands in agreeing and withdrawn in agreeing)
+
+
+def test_a_withdrawn_claim_is_marked_in_every_format_and_does_not_antedate_its_correction():
+    summary = ts.summarize(CASES / "found_alive.csv")
+    dead, alive = summary.lines[-2:]
+    assert (dead.id, dead.support, dead.disputed) == ("7", 1, 2) and dead.overtaken_by.id == alive.id
+    assert (alive.support, alive.first_reported.hour) == (2, 11)
+    assert all("overtaken" in summary.render(format).lower() for format in ("text", "markdown"))
+    assert json.loads(summary.render("json"))["summary"][-2]["overtaken_by"]["id"] == alive.id
+    assert "1 post only" in summary.render()
+
+
+@pytest.mark.parametrize(
+    ("claim", "reversal"),
+    [
+        ("Police say the Lanner harbour road is closed", "Police say the Lanner harbour road has reopened"),
+        ("Ferry captain Ivo Marsh is in custody, police say", "Ferry captain Ivo Marsh is not in custody, police say"),
+        ("Hallan muerto al marinero desaparecido Ivo Marsh", "Hallan vivo al marinero desaparecido Ivo Marsh"),
+    ],
+)
+def test_other_reversals(claim, reversal):
+    told = standing(summarize([*BACKGROUND, claim, reversal]))
+    assert reversal in told and claim not in told
+
+
+@pytest.mark.parametrize(
+    "posts",
+    [
+        ["Three people were killed when the ferry sank", "The ferry death toll has risen to twelve"],
+        ["Tres muertos en el naufragio del ferry", "Suben a doce los muertos en el naufragio del ferry"],
+        ["Três mortos no naufrágio da balsa", "Sobe para doze o número de mortos no naufrágio da balsa"],
+        ["Tre morti nel naufragio del traghetto", "Salgono a dodici i morti nel naufragio del traghetto"],
+        ["Trois morts dans le naufrage du ferry", "Le bilan du naufrage du ferry monte à douze morts"],
+    ],
+    ids=["en", "es", "pt", "it", "fr"],
+)
+def test_a_toll_in_words_has_a_history(posts):
+    assert histories(summarize(posts)) == {"dead": ["3", "12"]}
+
+
+def test_a_late_copy_of_an_old_headline_revises_nothing():
+    tolls = [f"Lanner ferry disaster: {count} dead, {source} says" for count, source in [(4, "mayor"), (19, "navy"), (4, "radio")]]
+    summary = summarize([*BACKGROUND, *tolls])
+    assert histories(summary) == {"dead": ["4", "19"]}
+    assert [text for text in standing(summary) if "dead" in text] == [tolls[1]]
+
+
+def test_a_score_is_a_figure():
+    goals = ["GOAL! Lanner 1-0 Tansy, Marsh scores", "GOAL! Lanner 1-1 Tansy, Holt equalises", "Full time: Lanner 1-2 Tansy"]
+    assert histories(summarize(goals)) == {"score": ["1-0", "1-1", "2-1"]}
+
+
+def test_ordinary_news_is_no_chatter_and_one_incident_does_not_revise_another():
+    told = " ".join(standing(ts.summarize(CASES / "ordinary_news.csv", k=5)))
+    assert all(word in told for word in ("coal", "Tornadoes", "worshippers", "regulator", "captured"))
+
+
+def test_a_word_of_every_post_is_no_label():
+    summary = summarize([f"{text} via Quillfeed" for text in pl.read_csv(CASES / "found_alive.csv")["text"]])
+    labels = " ".join(aspect.label for aspect in summary.aspects)
+    assert "quillfeed" not in labels and "tansy school" in labels
