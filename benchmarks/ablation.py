@@ -81,7 +81,7 @@ def main() -> None:
         labels, about = (json.loads((folder / name).read_bytes()) for name in ("facts.json", "event.json"))
         classifying.WEIGHTS_FILE = arguments.weights / weights
         classifying.shipped_weights.cache_clear()
-        posts = ts.read_posts(folder / "posts.jsonl.gz").select("id", "created_at", "text")
+        posts = ts.read_posts(folder / "posts.jsonl.gz").select("id", "created_at", "text", "is_repost")
         if about.get("query"):
             posts = ts.search(posts, about["query"]).posterior.corpus.posts.select(posts.columns)
         scores = cut_short(posts, labels) if arguments.cuts else ablate(posts, labels, arguments.seeds)

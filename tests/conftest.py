@@ -1,5 +1,6 @@
 """Every test sees two JAX CPU devices, and shares compiled programs with earlier runs."""
 
+import gc
 import io
 import json
 import os
@@ -15,6 +16,15 @@ from ppl_tweetsum.cli.app import main
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache.cache_folder() / "compiled-in-tests"))
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _release_compiled_programs():
+    """Each program holds memory mappings, and the whole suite's would pass Linux's limit for a process."""
+    yield
+    if jax := sys.modules.get("jax"):
+        jax.clear_caches()
+        gc.collect()
 
 
 class Run(NamedTuple):

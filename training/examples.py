@@ -32,9 +32,6 @@ def read_labels(path: Path, key: str) -> pl.DataFrame:
     return pl.read_csv(path, separator="\t", quote_char=None, schema={key: pl.String, **COLUMNS})
 
 
-len(facts))
-
-
 def public_examples(folder: Path, labels: pl.DataFrame) -> pl.DataFrame:
     """Return the labelled posts of an event, and a sample of its others if it has a facts.json."""
     posts = ts.read_posts(folder / "posts.jsonl.gz").unique("text", keep="first", maintain_order=True)

@@ -57,7 +57,6 @@ def train_selection(examples: Sequence[Example], seed: int = 0) -> np.ndarray:
     for _ in range(2):
         drawn += [choice for example in examples for choice in choices(example, weights, generator)]
         weights = minimize(loss, weights).x
-        ).x
     return weights
 
 

@@ -59,8 +59,9 @@ class Fit(FitRecord):
     ) -> "Fit":
         """Return a fit with the new posts of `source`, and without those that it deletes or edits.
 
-        This one does not change. The engine starts from the present topics, which keep their numbers.
-        A Gibbs chain is cut short, unless it is given as `inference`. `reading` is as in `ReadOptions`.
+        This one does not change. The default model is fitted afresh. Any other starts from the present
+        topics, which keep their numbers, and its Gibbs chain is cut short unless it is given as `inference`.
+        `reading` is as in `ReadOptions`.
         """
         fit, posts = take_in(self, source, ReadOptions(**reading))
         return fit.refitted(posts, None if inference is None else as_engine(inference), device)

@@ -11,6 +11,7 @@ from scipy import sparse
 from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.summaries.figures import LIKELY, Figures
+from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW
 from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.text.negation import negated_words
 from ppl_tweetsum.text.opposites import sides
@@ -22,6 +23,8 @@ SAME_MATTER = 0.35
 CLEAR_TURN, TEMPLATE_TURN = 0.3, 0.12
 """How much likelier than another a post must be to say that a thing is over or untrue, to oppose it.
 Within one template less will do, as only the words that were replaced can make the difference."""
+LEAST_WAVE, WAVE_SHARE, WAVE_SPAN = 3, 0.2, 0.04
+"""A wave is so many denials of a term, and such a share of its uses, within this share of the documents."""
 MOST_SUBSTITUTED = 2
 LEAST_KEPT = 5
 """A text is another's template if it keeps this many terms, and replaces `MOST_SUBSTITUTED` at most."""
@@ -70,7 +73,8 @@ class Claims:
 
     def contradict(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents, if they are about the same thing, deny this one or give another figure."""
-        return self._take_other_side(document) | self.figures.differ_from(document) | self._reword(document)
+        denies = self._deny_together(document, self.terms.cosines(document)) | self._take_other_side(document)
+        return denies | self.figures.differ_from(document) | self._reword(document)
 
     def reversals(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents reverse this one: later reports that first take the other side of it.
@@ -84,7 +88,9 @@ class Claims:
         is_turn = self.undoes[document] or (self.sides[document] < 0).any()
         if is_turn and (opposes & ~later).any():
             opposes[:] = False
-        return later & (opposes | (self._reword(document) & is_report))
+        return later & (
+            opposes | (self._reword(document) & is_report) | self._deny_together(document, cosines)
+        )
 
     def overtaker(self, document: int, lines: Sequence[int]) -> int | None:
         """Return the document that reversed this one or revised its figure: one of `lines`, if any did."""
@@ -106,6 +112,25 @@ class Claims:
         flips &= ~(undoes & undoes[document])
         turns = (undoes != undoes[document]) & (turn >= CLEAR_TURN)
         return flips | turns | (self.sides * self.sides[document] < 0).any(1)
+
+    def _deny_together(
+        self, document: int, cosines: Float[np.ndarray, " document"]
+    ) -> Bool[np.ndarray, " document"]:
+        """Tell which reports are a wave of denials, soon after, of a term of this one or of those like it.
+
+        A denial is often short and worded afresh, so no single one is near enough to count.
+        """
+        has, negates = self.terms.has, self.negates
+        since = np.arange(len(cosines)) - document
+        is_close = abs(since) <= max(SHORTEST_WINDOW, WAVE_SPAN * len(cosines))
+        alike, reports = is_close & (cosines >= SAME_MATTER), is_close & (self.news >= LIKELY / 2)
+        is_stated = (alike @ has - alike @ negates >= WAVE_SHARE * max(alike.sum(), 1)) | (
+            has[document].toarray() > 0
+        )
+        before, after = reports & (since <= 0), reports & (since > 0)
+        least = np.maximum(np.maximum(WAVE_SHARE * (after @ has), 2 * (before @ negates)), LEAST_WAVE)
+        is_denied = is_stated & (negates[document].toarray() == 0) & (after @ negates >= least)
+        return after & (negates @ is_denied > 0)
 
     def _reword(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents share this one's template, where the later undoes it with a new word."""

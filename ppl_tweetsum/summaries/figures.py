@@ -229,7 +229,7 @@ def _quantity(name: str, reports: pl.DataFrame, is_measure: bool) -> Quantity:
     # "Over 1,100" after 1,127 is neither a report of it nor a rival.
     is_rounded = pl.col("value").is_in(rounded) & (pl.col("value") != values[-1].number)
     kept = reports.remove(is_rounded & (pl.col("document") > sure["document"][rows[-1]]))
-    first_reports = tuple(sure["document"].gather(rows))
+    first_reports = tuple(sure["document"].gather(list(rows)))
     return Quantity(name, values, first_reports, kept.select("document", *_VALUE, "weight"), is_measure)
 
 

@@ -25,7 +25,7 @@ def is_new(corpus: Corpus, claims: Claims, support: Support, update: Update) -> 
     line, figures = support.agreeing[0], claims.figures
     ours = figures.gives_value[line].toarray() * (figures.counts[line].toarray()[: figures.num_main].any())
     brings_figure = (ours > was_known @ figures.gives_value).any()
-    return bool(brings_figure or not was_known[[support.first, *support.agreeing]].any())
+    return bool(brings_figure or not was_known[[support.first, line]].any())
 
 
 def changes(

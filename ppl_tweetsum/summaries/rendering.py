@@ -74,7 +74,7 @@ def course(figure: Figure) -> str:
     )
 
 
-def _figure_rows(summary: Timeline) -> list[tuple[str, ...]]:
+def _figure_rows(summary: Timeline) -> list[tuple[str, str, str, str, str]]:
     return [("Figure", "Stands at", "Since", "Posts", "Earlier")] * bool(summary.figures) + [
         (
             figure.name,

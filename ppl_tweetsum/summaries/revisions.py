@@ -19,7 +19,7 @@ FALL_SHARE = 0.35
 """What a fall needs instead. A fall by over `ORDINARY_FALL` needs more."""
 ORDINARY_FALL = 4
 CORRECTION_WEIGHT = 20
-"""How many more reports a post counts for if it says that it is a correction."""
+"""How many more reports a post counts for if it surely is a correction. A faint chance adds next to none."""
 LEAST_CLAIM = 0.3
 """The weight of a report that can be believed."""
 INHERITED = 0.6
@@ -82,7 +82,7 @@ def history(reports: Reports, common_share: float | None = None) -> list[tuple[V
             needed = (
                 (standing * _share_needed(old, value) + SINCE_WEIGHT * since) * standing / (standing + THIN)
             )
-            claim = weights[rows] @ (1 + CORRECTION_WEIGHT * reports.corrects[rows])
+            claim = weights[rows] @ (1 + CORRECTION_WEIGHT * reports.corrects[rows] ** 2)
             is_taken = claim >= max(LEAST_CLAIM, needed) and not value.rounds(old)
         else:
             is_taken = own >= min(LEAST_CLAIM, heaviest)

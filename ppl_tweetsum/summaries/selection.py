@@ -43,7 +43,7 @@ MOST_AUTO_LINES, LEAST_AUTO_GAIN = 25, 0.6
 # What an editor wants that the labelled facts do not show, in the units of the score.
 WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
 USUAL_WORDS = 40
-LIST_SHARE, SHORT_LIST = 0.65, 6
+LIST_SHARE, SHORT_LIST, LONGEST_HEADLINE = 0.65, 6, 12
 
 
 def select_lines(
@@ -70,7 +70,7 @@ class Selection:
         # Which documents cannot be the next line, under the reason that the reader is given.
         self.bars = {"outside the focus": ~in_focus(corpus, settings.focus)}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
-        self.bars["lists of words"] = _is_list(corpus.documents["text"])
+        self.bars["lists of words"] = _is_list(corpus)
         wanted = wanted * self._is_open()
         self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(LEAST_WANTED, wanted.max() / 2)
         self.repeats = self.bars["repeats of a line"] = np.zeros(len(wanted), bool)
@@ -195,11 +195,17 @@ class Selection:
         return np.maximum(self.developments.telling - self.told, 0) @ self.developments.importance
 
 
-def _is_list(texts: pl.Series) -> Bool[np.ndarray, " document"]:
-    """Tell which texts are mostly hashtags, or words between commas. They have every word and say nothing."""
-    words = texts.str.count_matches(r"\S+")
-    is_list = (texts.str.count_matches(r"#\S+|\S+,\s") > LIST_SHARE * words) & (words > SHORT_LIST)
-    return (is_list & (not is_list.all())).to_numpy()
+def _is_list(corpus: Corpus) -> Bool[np.ndarray, " document"]:
+    """Tell which texts are mostly hashtags or commas, or run on without any grammar or punctuation.
+
+    They have all the event's words, which misleads the classifier, and say nothing.
+    """
+    texts, tokens = corpus.documents["text"], corpus.tokens
+    words = texts.str.count_matches(r"\S+").to_numpy()
+    parted = texts.str.count_matches(r"#\S+|\S+,\s").to_numpy()
+    is_bare = ~np.isin(np.arange(len(texts)), tokens["document"].filter(tokens["word"].is_null()))
+    is_list = ((parted > LIST_SHARE * words) & (words > SHORT_LIST)) | (is_bare & (words > LONGEST_HEADLINE))
+    return is_list & ~is_list.all()
 
 
 def _style(texts: pl.Series, wanted: Float[np.ndarray, " candidate"]) -> Float[np.ndarray, " candidate"]:

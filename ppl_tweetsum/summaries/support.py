@@ -120,7 +120,9 @@ def find_support(
         supported[chance > best], nearest[compared.cosines > closest] = number, number
         best, closest = np.maximum(best, chance), np.maximum(closest, compared.cosines)
         compared.cosines[line] = 1
-        disputing = _best_first(compared.contradicts & (compared.cosines >= SAME_MATTER), compared.cosines)
+        least = np.where(claims.figures.differ_from(line), LEAST_COSINE, SAME_MATTER)
+        disputes = (compared.contradicts & (compared.cosines >= least)) | claims.reversals(line)
+        disputing = _best_first(disputes, compared.cosines)
         found.append((disputing, compared.first_report()))
     supports = []
     for number, (disputing, first) in enumerate(found):

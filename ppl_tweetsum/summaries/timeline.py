@@ -183,7 +183,7 @@ class Timeline:
         schema |= {"overtaken_by": str, "overtaken_by_text": str}
         if self.is_update:
             schema["new"] = bool
-        rows = [vars(line) | {"label": self.label(line)} for line in self.lines]
+        rows: list[dict[str, Any]] = [vars(line) | {"label": self.label(line)} for line in self.lines]
         for row in rows:
             later = row["overtaken_by"]
             row |= {"overtaken_by": later and later.id, "overtaken_by_text": later and later.text}

@@ -18,7 +18,10 @@ OPPOSITES = (
         "arrested|detained|detenid[oa]s?|detid[oa]s?|arrestat[oaie]|arrêtée?s?",
         "freed|released without|liberad[oa]s?|libertad[oa]s?|rilasciat[oaie]|relâchée?s?",
     ),
-    ("guilty|convicted|culpable|culpad[oa]|colpevole|coupable", "acquitt(ed|ée?)|absuelt[oa]|absolvid[oa]|assolt[oa]"),
+    (
+        "guilty|convicted|culpable|culpad[oa]|colpevole|coupable",
+        "acquitt(ed|ée?)|absuelt[oa]|absolvid[oa]|assolt[oa]",
+    ),
 )
 
 

@@ -20,7 +20,9 @@ BACKGROUND = [
 
 def summarize(texts, **options):
     times = [START + timedelta(hours=row) for row in range(len(texts))]
-    return ts.summarize(pl.DataFrame({"id": map(str, range(len(texts))), "created_at": times, "text": texts}), **options)
+    return ts.summarize(
+        pl.DataFrame({"id": map(str, range(len(texts))), "created_at": times, "text": texts}), **options
+    )
 
 
 def standing(summary):
@@ -67,13 +69,32 @@ def test_a_withdrawn_claim_is_marked_in_every_format_and_does_not_antedate_its_c
     ("claim", "reversal"),
     [
         ("Police say the Lanner harbour road is closed", "Police say the Lanner harbour road has reopened"),
-        ("Ferry captain Ivo Marsh is in custody, police say", "Ferry captain Ivo Marsh is not in custody, police say"),
-        ("Hallan muerto al marinero desaparecido Ivo Marsh", "Hallan vivo al marinero desaparecido Ivo Marsh"),
+        (
+            "Ferry captain Ivo Marsh is in custody, police say",
+            "Ferry captain Ivo Marsh is not in custody, police say",
+        ),
+        (
+            "Hallan muerto al marinero desaparecido Ivo Marsh",
+            "Hallan vivo al marinero desaparecido Ivo Marsh",
+        ),
     ],
 )
 def test_other_reversals(claim, reversal):
     told = standing(summarize([*BACKGROUND, claim, reversal]))
     assert reversal in told and claim not in told
+
+
+def test_a_wave_of_denials_in_other_words_withdraws_a_claim():
+    claim = (
+        "Detectives have arrested the owner of the Lanner ferry at his villa, a television station reports"
+    )
+    denials = [
+        "Prosecutor's office statement: there has been no arrest in connection with the sinking",
+        "Police chief says no arrest was made today, contrary to earlier accounts",
+        "Interior ministry confirms no arrest so far as the inquiry goes on",
+    ]
+    told = standing(summarize([*BACKGROUND, claim, *denials]))
+    assert claim not in told and set(denials) & set(told)
 
 
 @pytest.mark.parametrize(
@@ -92,14 +113,21 @@ def test_a_toll_in_words_has_a_history(posts):
 
 
 def test_a_late_copy_of_an_old_headline_revises_nothing():
-    tolls = [f"Lanner ferry disaster: {count} dead, {source} says" for count, source in [(4, "mayor"), (19, "navy"), (4, "radio")]]
+    tolls = [
+        f"Lanner ferry disaster: {count} dead, {source} says"
+        for count, source in [(4, "mayor"), (19, "navy"), (4, "radio")]
+    ]
     summary = summarize([*BACKGROUND, *tolls])
     assert histories(summary) == {"dead": ["4", "19"]}
     assert [text for text in standing(summary) if "dead" in text] == [tolls[1]]
 
 
 def test_a_score_is_a_figure():
-    goals = ["GOAL! Lanner 1-0 Tansy, Marsh scores", "GOAL! Lanner 1-1 Tansy, Holt equalises", "Full time: Lanner 1-2 Tansy"]
+    goals = [
+        "GOAL! Lanner 1-0 Tansy, Marsh scores",
+        "GOAL! Lanner 1-1 Tansy, Holt equalises",
+        "Full time: Lanner 1-2 Tansy",
+    ]
     assert histories(summarize(goals)) == {"score": ["1-0", "1-1", "2-1"]}
 
 

@@ -16,7 +16,7 @@ from ppl_tweetsum.io import output
     exclude="Also take this post out, and never show it. May be repeated.",
     k="The most lines. Default: as before.",
     method="Your own FILE.py:FUNCTION again, if the fit has one.",
-    inference="Run this engine in full, not the saved one briefly.",
+    inference="Run this engine in full, in place of the saved one.",
 )
 def command(
     folder: Annotated[
