@@ -74,7 +74,8 @@ class Claims:
     def contradict(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents, if they are about the same thing, deny this one or give another figure."""
         denies = self._deny_together(document, self.terms.cosines(document)) | self._take_other_side(document)
-        return denies | self.figures.differ_from(document) | self._reword(document)
+        denies |= self._reword(document) | self._end_in_small_words(document)
+        return denies | self.figures.differ_from(document)
 
     def reversals(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents reverse this one: later reports that first take the other side of it.
@@ -131,6 +132,14 @@ class Claims:
         least = np.maximum(np.maximum(WAVE_SHARE * (after @ has), 2 * (before @ negates)), LEAST_WAVE)
         is_denied = is_stated & (negates[document].toarray() == 0) & (after @ negates >= least)
         return after & (negates @ is_denied > 0)
+
+    def _end_in_small_words(self, document: int) -> Bool[np.ndarray, " document"]:
+        """Tell where the later of the two adds no term, yet sounds more like an end: "the fire is out"."""
+        has = self.terms.has
+        kept, lengths = has @ has[document].toarray(), np.diff(has.indptr)
+        is_later = np.arange(len(kept)) > document
+        turn = (self.undoing - self.undoing[document]) * np.where(is_later, 1, -1)
+        return (kept == np.where(is_later, lengths, lengths[document])) & (turn >= TEMPLATE_TURN)
 
     def _reword(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents share this one's template, where the later undoes it with a new word."""

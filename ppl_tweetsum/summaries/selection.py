@@ -30,8 +30,8 @@ LEAST_WANTED = 0.2
 """A post is chatter if it is less likely than this to be wanted, and under half as likely as the best."""
 REPEAT = 0.7
 """The cosine with a line from which a post only repeats it."""
-MOSTLY = 0.6
-"""So does one that has over this share of its terms in a line, and agrees with it."""
+MOSTLY, NAMING_TERMS = 0.6, 3
+"""So does one that agrees with a line and has this share of its terms there, and more than name an event."""
 SAME_FACT = 0.75
 """So does one that is this likely to state the line's fact."""
 LINES_PER_FIGURE = 4
@@ -160,7 +160,7 @@ class Selection:
         # One outdated value of a quantity shows its course. The table of figures has the rest.
         self.has_outdated |= (self.claims.figures.gives_other[document].toarray() > 0) & self.is_count
         has = self.claims.terms.has
-        is_within = has @ has[document].toarray() > MOSTLY * np.diff(has.indptr)
+        is_within = has @ has[document].toarray() > np.maximum(MOSTLY * np.diff(has.indptr), NAMING_TERMS)
         is_near = self.claims.terms.cosines(document) >= REPEAT
         self._bar_repeats(document, is_near | (is_within & ~self.claims.contradict(document)))
         self.repeats[document] = True

@@ -84,6 +84,13 @@ def test_other_reversals(claim, reversal):
     assert reversal in told and claim not in told
 
 
+def test_an_end_told_in_stop_words_is_no_support_for_the_beginning():
+    end = "The Quillmere mill fire is out, crews say"
+    summary = summarize([*pl.read_csv(CASES / "found_alive.csv")["text"][:6], end])
+    last = summary.lines[-1]
+    assert (last.text, last.support, last.first_reported) == (end, 1, last.created_at)
+
+
 def test_a_wave_of_denials_in_other_words_withdraws_a_claim():
     claim = (
         "Detectives have arrested the owner of the Lanner ferry at his villa, a television station reports"
