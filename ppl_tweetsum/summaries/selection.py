@@ -15,7 +15,7 @@ from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Developments, Grouping
 from ppl_tweetsum.summaries.figures import NOT_COUNTS
-from ppl_tweetsum.summaries.steering import excluded_documents, in_focus, pinned_rows
+from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 from ppl_tweetsum.summaries.support import Comparison
 from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
@@ -45,12 +45,15 @@ WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
 USUAL_WORDS = 40
 LIST_SHARE, SHORT_LIST, LONGEST_HEADLINE = 0.65, 6, 12
 
+Focus = Float[np.ndarray, " document"]
+"""How relevant each document is to what the reader asked, up to 1. A document with 0 cannot be a line."""
+
 
 def select_lines(
-    corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings
+    corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings, focus: Focus | None = None
 ) -> tuple[list[int], list[str]]:
     """Return up to `settings.k` documents in the order chosen, and a note if there are fewer."""
-    selection = Selection(corpus, grouping, claims, settings)
+    selection = Selection(corpus, grouping, claims, settings, focus)
     chosen, k = selection.complete(shipped_weights()["selection/weights"]), settings.k
     if k == "auto" or len(chosen) == k:
         return chosen, []
@@ -60,7 +63,14 @@ def select_lines(
 class Selection:
     """The lines so far, and what each candidate would add to them."""
 
-    def __init__(self, corpus: Corpus, grouping: Grouping, claims: Claims, settings: Settings) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        grouping: Grouping,
+        claims: Claims,
+        settings: Settings,
+        focus: Focus | None = None,
+    ) -> None:
         terms, figures = claims.terms, claims.figures
         self.claims, self.grouping, self.is_auto = claims, grouping, settings.k == "auto"
         self.length = MOST_AUTO_LINES if settings.k == "auto" else settings.k
@@ -68,7 +78,8 @@ class Selection:
         wanted = claims.news if wants_facts else claims.posts["is_opinion"].to_numpy()
 
         # Which documents cannot be the next line, under the reason that the reader is given.
-        self.bars = {"outside the focus": ~in_focus(corpus, settings.focus)}
+        relevance = np.ones(len(wanted)) if focus is None else focus
+        self.bars = {"outside the focus": relevance == 0}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
         self.bars["lists of words"] = _is_list(corpus)
         wanted = wanted * self._is_open()
@@ -77,7 +88,7 @@ class Selection:
         self.reversed = self.bars["overtaken by later reports"] = np.zeros(len(wanted), bool)
 
         copies = (corpus.documents["posts"] + corpus.documents["reposts"]).to_numpy()
-        weights = wanted**1.5 * (1 + COPY_WEIGHT * np.log(copies))
+        weights = relevance * wanted**1.5 * (1 + COPY_WEIGHT * np.log(copies))
         pinned = list(pinned_rows(corpus, settings))
         best = np.argsort(-weights * self._is_open(), kind="stable")[:MOST_CANDIDATES]
         self.candidates = np.union1d(best, pinned).astype(int)
@@ -93,7 +104,7 @@ class Selection:
         self.is_toll = is_main & np.array([each.name not in NOT_COUNTS for each in figures.quantities], bool)
         self.figure_worth = np.log1p([each.weight for each in figures.quantities]) * is_main
         self.is_owed = is_main & (
-            np.arange(len(is_main)) < (settings.focus is None) * (self.length + 2) // LINES_PER_FIGURE
+            np.arange(len(is_main)) < (focus is None) * (self.length + 2) // LINES_PER_FIGURE
         )
         self.style = _style(corpus.documents["text"].gather(self.candidates), wanted[self.candidates])
 
@@ -163,10 +174,6 @@ class Selection:
         is_within = has @ has[document].toarray() > np.maximum(MOSTLY * np.diff(has.indptr), NAMING_TERMS)
         is_near = self.claims.terms.cosines(document) >= REPEAT
         self._bar_repeats(document, is_near | (is_within & ~self.claims.contradict(document)))
-        self.repeats[document] = True
-        standing = self.claims.figures.gives_standing
-        is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
-        self._bar_repeats(document, standing @ is_worn > 0)
         self.repeats[document] = True
         standing = self.claims.figures.gives_standing
         is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll

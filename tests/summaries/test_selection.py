@@ -158,12 +158,6 @@ def test_auto_gives_more_lines_to_more_news():
     assert 3 <= len(fit.summarize(k="auto").lines) < len(fit.summarize(k=20).lines)
 
 
-def test_focus_keeps_to_any_form_of_its_words(demo):
-    lines, _ = select(demo, 3, focus="ferries diesel")
-    assert len(lines) == 3 and all("ferr" in line.lower() or "diesel" in line.lower() for line in lines)
-    assert any("ferry" in line for line in lines)
-
-
 def test_opinions_on_request():
     opinion = "I think Arden should refund every kettle it sold"
     corpus = corpus_of([*NEWS, opinion])
@@ -185,8 +179,6 @@ def test_pin_and_exclude_reach_near_duplicates():
         ({"exclude": ["99"]}, "`exclude` 99: the event has no such post"),
         ({"pin": ["0"], "exclude": ["0"]}, "name the same post"),
         ({"pin": ["0", "1", "2"]}, "`pin` names 3 posts, and `k` allows 2"),
-        ({"focus": "zeppelin"}, "`focus` 'zeppelin'"),
-        ({"focus": "the"}, "`focus` 'the'"),
         ({"prefer": "rumours"}, "facts or opinions"),
     ],
 )
