@@ -13,6 +13,7 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.events.pagerank import local_partitions, pagerank
 from ppl_tweetsum.text.extraction.entities import find_entities
 from ppl_tweetsum.text.extraction.events import find_events
+from ppl_tweetsum.text.obscenities import are_obscene
 from ppl_tweetsum.text.word_table import count_pairs
 
 LEAST_SCORE = 0.9  # Of the average: at 1, a story told in fewer words than the others would be lost.
@@ -33,7 +34,7 @@ class Mentions:
 
     Attributes:
         nodes: A row per entity or event: its `name` and `is_entity`. An entity's name is its commonest
-            spelling, and an event's its lemma.
+            spelling, and an event's its lemma. None is obscene, as names label entries and sub-events.
         matrix: [document, node], 1 for a mention.
     """
 
@@ -45,8 +46,9 @@ class Mentions:
         tokens = corpus.tokens.rename({"document": "text"})
         entities = find_entities(tokens, corpus.tagger.nlp.vocab).with_columns(is_entity=True)
         events = find_events(tokens).with_columns(phrase="key", is_entity=False)
+        found = pl.concat([entities, events])
         found = (
-            pl.concat([entities, events])
+            found.remove(are_obscene(found["phrase"], corpus.posts["text"]))
             .filter(pl.struct("text", "key").is_first_distinct())
             .filter(pl.int_range(pl.len()).over("text") < MOST_NODES_PER_DOCUMENT)
             .with_columns(node=pl.col("key").rank("dense") - 1)

@@ -8,6 +8,7 @@ import polars as pl
 from jaxtyping import Bool, Int
 
 from ppl_tweetsum.retrieval.stream import Stream
+from ppl_tweetsum.text.obscenities import are_obscene
 from ppl_tweetsum.text.word_table import tabulate_words
 
 if TYPE_CHECKING:
@@ -45,13 +46,14 @@ def suggest_queries(
     top = np.argsort(-np.asarray(posterior.topic_words), axis=1, kind="stable")[:, :TOP_WORDS]
     words = pl.Series(posterior.corpus.vocabulary, dtype=pl.String)
     columns = words.replace_strict(vocabulary, range(len(vocabulary)), default=-1).to_numpy()
+    is_usable = (columns >= 0) & ~are_obscene(words, stream.posts["text"].filter(selected)).to_numpy()
 
     def posts_with(word: int) -> Int[np.ndarray, " found"]:
         return by_word[:, [columns[word]]].indices
 
     candidates = {}
     for topic in top:
-        hits = {words[int(word)]: posts_with(word) for word in topic if columns[word] >= 0}
+        hits = {words[int(word)]: posts_with(word) for word in topic if is_usable[word]}
         pairs = {f"{a} {b}": np.intersect1d(hits[a], hits[b], True) for a, b in combinations(hits, 2)}
         for query, found in (hits | pairs).items():
             inside = found[found < ranked]

@@ -5,6 +5,7 @@ import polars as pl
 from jaxtyping import Float, Int
 
 from ppl_tweetsum.text.extraction.spans import TOKEN_AND_SPACE
+from ppl_tweetsum.text.obscenities import are_obscene
 
 PHRASES_PER_ASPECT = 10
 LONGEST_PHRASE = 4
@@ -53,13 +54,22 @@ def _everywhere(tokens: pl.DataFrame, num_documents: int) -> list[str]:
 
 
 def _phrases(tokens: pl.DataFrame, left_out: list[str]) -> pl.DataFrame:
-    """Find the short noun phrases, from their first word to their last; single words, if there are none."""
+    """Find the short noun phrases, from their first word to their last; single words, if there are none.
+
+    Tokens that hyphens join stay together: "90-metre section". Obscene phrases are left out.
+    """
     is_word, phrase = pl.col("word").is_not_null(), pl.col("phrase")
     if tokens.filter(is_word)["noun_phrase"].is_null().all():
         tokens = tokens.with_columns(noun_phrase=pl.row_index())
+    is_tight = ~pl.col("space") & ~pl.col("document").is_last_distinct()
+    is_hyphen = (pl.col("token") == "-") & is_tight & is_tight.shift(fill_value=False)
+    tokens = tokens.with_columns(compound=(~is_hyphen & ~is_hyphen.shift(fill_value=False)).cum_sum())
+    tokens = tokens.with_columns(
+        pl.col("noun_phrase").max().over("compound"), in_word=is_word.any().over("compound")
+    )
     noun_phrase = pl.when(~pl.col("word").is_in(left_out).fill_null(False)).then("noun_phrase")
-    with_word = pl.when("is_word").then(phrase)
-    return (
+    with_word = pl.when("in_word").then(phrase)
+    phrases = (
         tokens.with_columns(noun_phrase=noun_phrase)
         .with_columns(
             is_word=is_word, text=TOKEN_AND_SPACE, phrase=pl.struct("document", "noun_phrase").rle_id()
@@ -68,10 +78,12 @@ def _phrases(tokens: pl.DataFrame, left_out: list[str]) -> pl.DataFrame:
         .filter(phrase == with_word.forward_fill(), phrase == with_word.backward_fill())
         .group_by("phrase")
         .agg(pl.col("document").first(), "text", length=pl.col("is_word").sum())
-        .with_columns(
-            pl.col("text").list.join("").str.replace_all("#", "").str.strip_chars().str.to_lowercase()
-        )
+        .with_columns(pl.col("text").list.join(""))
         .filter(pl.col("length") <= LONGEST_PHRASE, pl.col("text").str.contains(r"\p{L}"))
+    )
+    texts = tokens.group_by("document", maintain_order=True).agg(text=TOKEN_AND_SPACE.str.join(""))["text"]
+    return phrases.remove(are_obscene(phrases["text"], texts)).with_columns(
+        pl.col("text").str.replace_all("#", "").str.strip_chars().str.strip_chars("-").str.to_lowercase()
     )
 
 
