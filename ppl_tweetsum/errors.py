@@ -46,3 +46,10 @@ def option(name: str) -> str:
     '`text_column`'
     """
     return in_callers_terms(python=f"`{name}`", command=flag(name))
+
+
+def where_ids_are() -> str:
+    """Return the sentence that tells the caller where to find a post's id."""
+    return in_callers_terms(
+        python="Each of a summary's `lines` has its `id`.", command="--ids shows the id of each line."
+    )

@@ -12,10 +12,12 @@ from ppl_tweetsum.io import ReadOptions
 
 Length = int | Literal["auto"]
 Prefer = Literal["facts", "opinions"]
+By = Literal["day", "event"]
 
 METHODS_WITHOUT_MODEL = ("sumbasic", "eventrank")
 READING_OPTIONS = tuple(field.name for field in fields(ReadOptions))
 STEERING_OPTIONS = ("focus", "prefer", "pin", "exclude")
+_LISTED_IF_GIVEN = ("by", "title", *READING_OPTIONS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,9 @@ class Settings(ReadOptions, Mapping[str, Any]):
     Attributes:
         query: Terms that a post must all have, `|` between a term's alternatives. Several queries are
             alternatives. With none, every post is the event's.
-        k: The most lines, or "auto" for as many as the event has developments.
+        k: The most lines, or "auto" for as many as the event has developments. With `by`, for each section.
+        by: "day" for a digest of each day's news, "event" for a timeline of each separate event.
+        title: What heads the text, the Markdown and the report.
         method: "developments", "gdtm", "dtm", "np-lda", "lda", "sumbasic", "eventrank", or
             "FILE.py:FUNCTION". The default is the first, or with `paper` the second.
         paper: Run Chua and Asur's method as published.
@@ -36,7 +40,7 @@ class Settings(ReadOptions, Mapping[str, Any]):
             event; other models get 10, or with `paper`, `k`.
         rounds: The most rounds of adding related posts. 0 keeps to the keywords.
         seed: For the topic model.
-        focus: Words, any of which marks a post as being of interest.
+        focus: Words or a question. The lines keep to what bears on it.
         prefer: "facts" for reports, "opinions" for what people think.
         pin: Ids of posts that must be lines.
         exclude: Ids of posts that must not be shown, nor their near-duplicates.
@@ -47,6 +51,8 @@ class Settings(ReadOptions, Mapping[str, Any]):
 
     query: Sequence[str] = ()
     k: Length = 10
+    by: By | None = None
+    title: str | None = None
     method: str = ""
     paper: bool = False
     inference: str = "gibbs"
@@ -80,6 +86,8 @@ class Settings(ReadOptions, Mapping[str, Any]):
             )
         if self.prefer not in get_args(Prefer):
             raise InputError(f"{option('prefer')} is {self.prefer!r}. Give facts or opinions.")
+        if self.by not in (None, *get_args(By)):
+            raise InputError(f"{option('by')} is {self.by!r}. Give day or event.")
         if self.paper and self.method == "developments":
             raise InputError(
                 f"The paper has no model of developments. Drop {option('paper')} or {option('method')}."
@@ -96,9 +104,9 @@ class Settings(ReadOptions, Mapping[str, Any]):
                 )
 
     def __iter__(self) -> Iterator[str]:
-        """Yield the names of all the options, but for reading options that were not given."""
-        yield from (field.name for field in fields(self) if field.name not in READING_OPTIONS)
-        yield from (name for name in READING_OPTIONS if getattr(self, name))
+        """Yield the names of all the options, but for `by`, `title` and reading options if not given."""
+        yield from (field.name for field in fields(self) if field.name not in _LISTED_IF_GIVEN)
+        yield from (name for name in _LISTED_IF_GIVEN if getattr(self, name))
 
     def __getitem__(self, name: str) -> Any:
         if name not in iter(self):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from ppl_tweetsum import feedback
-from ppl_tweetsum.errors import InputError, option
+from ppl_tweetsum.errors import InputError, option, where_ids_are
 from ppl_tweetsum.io.history import IDENTITY, identity_of
 from ppl_tweetsum.io.withdrawals import successors
 from ppl_tweetsum.retrieval import Stream
@@ -34,7 +34,7 @@ def exclude_posts(
     rows = pl.concat([identity_of(stream.with_sample()), earlier])
     for id in settings.exclude:
         if not (id in checked or id in rows["id"] or id in notices["id"]):
-            raise InputError(f"{option('exclude')} {id}: there is no such post. Copy an id from a summary.")
+            raise InputError(f"{option('exclude')} {id}: there is no such post. {where_ids_are()}")
     last_versions = successors(notices)
     ids = [last_versions.get(id, id) for id in settings.exclude]
     is_named = pl.col("id").is_in(ids) | (pl.col("is_repost") & pl.col("original_id").is_in(ids))

@@ -35,7 +35,9 @@ class Run(Summary):
         search: Search | None = None,
         new_posts: int | None = None,
     ) -> "Run":
-        return cls(**vars(summary), settings=settings, evidence=evidence, search=search, new_posts=new_posts)
+        """Join a summary to what made it, with the zone, title and focus that the settings give it."""
+        shown = vars(summary) | {"zone": settings.zone, "title": settings.title, "focus": settings.focus}
+        return cls(**shown, settings=settings, evidence=evidence, search=search, new_posts=new_posts)
 
     @property
     def counts(self) -> dict[str, int]:

@@ -24,7 +24,7 @@ from ppl_tweetsum.store.checkpoints import Checkpoint, history_of, remains_of
 from ppl_tweetsum.store.folders import Folder
 
 BACKGROUND_POSTS = 100_000
-_CHANGEABLE = ("method", "inference", "spacy_model", "device", "exclude", *READING_OPTIONS)
+_CHANGEABLE = ("title", "method", "inference", "spacy_model", "device", "exclude", *READING_OPTIONS)
 # An end of the window would shut out what comes later. The others hold for one run only.
 _NOT_KEPT = ("until", "skip_bad_rows", "device")
 
@@ -51,8 +51,8 @@ def update(folder: Folder, source: Source, k: Length | None = None, **options: A
     Args:
         source: Paths, or a polars or pandas frame. Posts that the run already has are ignored.
         k: The most lines, by default as before.
-        options: Reading options in place of the saved ones, further ids to `exclude`, and `device`.
-            `inference` runs that engine in full, in place of the saved one. Give `method`
+        options: `title` and reading options in place of the saved ones, further ids to `exclude`, and
+            `device`. `inference` runs that engine in full, in place of the saved one. Give `method`
             ("FILE.py:FUNCTION") and `spacy_model` again if they were your own.
     """
     refuse_other_options("update", options, _CHANGEABLE)

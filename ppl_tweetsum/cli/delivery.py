@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ppl_tweetsum.io import output
+
 if TYPE_CHECKING:
     from ppl_tweetsum.api.run import Run
 
@@ -13,11 +15,37 @@ Format = Annotated[Literal["text", "markdown", "json", "csv"], typer.Option(help
 Related = Annotated[
     int, typer.Option(min=0, max=10, metavar="N", help="Show up to N further posts under each line.")
 ]
+Ids = Annotated[
+    bool, typer.Option("--ids", help="In text and Markdown, show each line's id, for --pin and --exclude.")
+]
+Posts = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="OUT.jsonl|.csv|.parquet", help="Also write every post of the event with its aspect."
+    ),
+]
 
 
-def deliver(run: "Run", format: Format, related: int, report: Path | None) -> None:
-    """Print a summary, and write its report if one is wanted."""
-    sys.stdout.write(run.render(format, related))
+def check_outputs(inputs: list[Path], report: Path | None, posts: Path | None) -> None:
+    """Refuse, before any work is done, the files that `deliver` could not or must not write."""
+    for path in filter(None, (report, posts)):
+        output.check_output(path, inputs)
+    if posts:
+        output.table_writer(posts)
+
+
+def deliver(
+    run: "Run",
+    format: Format,
+    report: Path | None,
+    related: int = 0,
+    ids: bool = False,
+    posts: Path | None = None,
+) -> None:
+    """Print a summary, and write its report and its posts if they are wanted."""
+    sys.stdout.write(run.render(format, related, ids=ids, wrap=sys.stdout.isatty()))
+    if posts:
+        output.table_writer(posts)(run.posts_with_aspects())
     if report:
         from ppl_tweetsum.report import write_report
 

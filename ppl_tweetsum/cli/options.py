@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import typer
 
 from ppl_tweetsum.errors import flag
-from ppl_tweetsum.settings import READING_OPTIONS, Prefer
+from ppl_tweetsum.settings import READING_OPTIONS, By, Prefer
 
 Files = Annotated[
     list[Path],
@@ -42,13 +42,15 @@ FLAGS = {
         'Words that a post must have: "facebook|fb ipo". Takes OR, "a phrase" and -word. May be repeated.',
     ),
     "k": Flag(str, _LENGTH, "The most lines; auto goes by how much news there is. Default: 10."),
+    "by": Flag(By, None, "A section for each day, or for each separate event. -k is then for each."),
+    "title": Flag(str, "TEXT", "Head the text, the Markdown and the report with this."),
     "rounds": Flag(
         int, "N", "Most rounds of adding related posts; 0 keeps to the keywords. Default: 50, --paper 2."
     ),
     "spacy_model": Flag(str, "NAME", "An installed spaCy pipeline, or its folder."),
-    "focus": Flag(str, "TERMS", "Keep to posts with any of these words.", _LINES),
+    "focus": Flag(str, "TEXT", 'Words or a question to keep to: "how many were hurt?".', _LINES),
     "prefer": Flag(Prefer, None, "Reports (the default), or what people think.", _LINES),
-    "pin": Flag(list[str], "ID", "Make this post a line. May be repeated.", _LINES),
+    "pin": Flag(list[str], "ID", "Make this post a line; --ids shows ids. May be repeated.", _LINES),
     "exclude": Flag(list[str], "ID", "Never show this post. May be repeated.", _LINES),
     "method": Flag(
         str,
@@ -72,7 +74,7 @@ FLAGS = {
     "timezone": Flag(
         str,
         "ZONE",
-        "The zone of times that name none, and of words like 'tomorrow': Europe/Paris. Else UTC.",
+        "The zone to show, and that of times that name none and of 'tomorrow': Europe/Paris. Else UTC.",
         _READING,
     ),
     "encoding": Flag(str, "NAME", "For text that is not UTF-8, UTF-16 or Windows-1252: cp1251.", _READING),

@@ -3,6 +3,7 @@
 import io
 from dataclasses import dataclass
 from datetime import date
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -16,7 +17,8 @@ class ReadOptions:
     Attributes:
         text_column, time_column, id_column: Columns that have no usual name; `a.b` reaches into JSON.
         date_format: How times are written, as for `strptime`. Needed where day and month could be swapped.
-        timezone: The zone of times that name none, `since` and `until` among them. UTC if not given.
+        timezone: The zone in which times are shown, and that of times that name none, `since` and `until`
+            among them. UTC if not given.
         encoding: Needed for text that is not UTF-8, UTF-16 or Windows-1252.
         since, until: Keep the posts with since <= time < until.
         skip_bad_rows: Count unreadable rows and go on, instead of raising `InputError`.
@@ -34,9 +36,14 @@ class ReadOptions:
     skip_bad_rows: bool = False
     include_private: bool = False
 
+    @property
+    def zone(self) -> ZoneInfo:
+        """The `timezone` for Python. Polars takes its `key`."""
+        return pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "UTC").item().tzinfo
+
     def __post_init__(self) -> None:
         try:
-            pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(self.timezone or "UTC")
+            _ = self.zone
         except pl.exceptions.PolarsError:
             raise InputError(
                 f"{option('timezone')} {self.timezone!r} is unknown. Name one like Europe/Paris."

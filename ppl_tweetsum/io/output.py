@@ -6,11 +6,12 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
+from datetime import date, timezone
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
 
 import polars as pl
 import polars.selectors as cs
@@ -53,9 +54,24 @@ def aligned_rows(cells: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
-def iso_time(time: datetime) -> str:
-    """Write a time as ISO 8601 in UTC, with its offset."""
-    return time.astimezone(UTC).isoformat()
+def iso_time(time: date) -> str:
+    """Write a day or a time as ISO 8601. A time keeps its own offset."""
+    return time.isoformat()
+
+
+def zone_name(zone: ZoneInfo) -> str:
+    """Name a zone for a reader. The database's names for fixed offsets have the opposite sign.
+
+    >>> zone_name(ZoneInfo("Asia/Manila")), zone_name(ZoneInfo("Etc/GMT-2"))
+    ('Asia/Manila', 'UTC+02:00')
+    """
+    offset = zone.utcoffset(None)
+    return str(timezone(offset)) if offset is not None and zone.key.startswith("Etc/") else zone.key
+
+
+def in_zone(table: pl.DataFrame, zone: ZoneInfo) -> pl.DataFrame:
+    """Give a table's times in `zone`. They stay the same instants."""
+    return table.with_columns(cs.datetime(time_zone="*").dt.convert_time_zone(zone.key))
 
 
 def _with_iso_times(table: pl.DataFrame) -> pl.DataFrame:

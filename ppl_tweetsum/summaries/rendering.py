@@ -1,17 +1,18 @@
-"""A summary as text, Markdown, HTML, JSON or CSV."""
+"""A summary as text, Markdown, HTML, JSON or CSV. The first three are for people, and omit short links."""
 
 import html
 import textwrap
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, tzinfo
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.io import output
-from ppl_tweetsum.summaries.timeline import Change, Figure, Line, Timeline
+from ppl_tweetsum.io.short_links import without_short_links
+from ppl_tweetsum.summaries.timeline import DAY, Change, Figure, Line, Timeline
 
 Format = Literal["text", "markdown", "json", "csv"]
 
@@ -19,21 +20,110 @@ WIDTH = 80
 MOST_VALUES = 4
 
 
-def _heading(summary: Timeline) -> str:
+class Layout(NamedTuple):
+    """The options of `Summary.render`."""
+
+    related: int = 0
+    ids: bool = False
+    wrap: bool = False
+
+
+class _Heading(NamedTuple):
+    level: int
+    text: str
+
+
+class _Entry(NamedTuple):
+    """A line, with its `facts`, and `others` signed + if they agree with it and ≠ if not."""
+
+    time: str
+    text: str
+    facts: list[str]
+    others: list[tuple[str, str]]
+
+
+class _Table(NamedTuple):
+    level: int
+    rows: list[tuple[str, str, str, str, str]]
+
+
+class _Item(NamedTuple):
+    text: str
+
+
+_Block = str | _Heading | _Entry | _Table | _Item
+
+
+def _blocks(summary: Timeline, layout: Layout) -> Iterator[_Block]:
+    """Lay out what text, Markdown and HTML all say. A plain string is a paragraph."""
+    if summary.title:
+        yield _Heading(1, summary.title)
+    if summary.focus:
+        yield f"Focus: {summary.focus}"
     counts = summary.counts
-    return (
-        f"{counted(len(summary.lines), 'line')} from {counted(counts['posts'], 'post')}"
-        f" ({counts['distinct']:,} distinct). Times are UTC."
-    )
+    size = f"from {counted(counts['posts'], 'post')} ({counts['distinct']:,} distinct)."
+    if summary.lines:
+        yield f"{counted(len(summary.lines), 'line')} {size} Times are in {output.zone_name(summary.zone)}."
+        yield from (
+            _sections(summary, layout) if summary.sections else _days(summary, summary.lines, layout, 2)
+        )
+        yield from _figures(summary, None, 2)
+    else:
+        yield from (f"No lines {size}", *summary.notes)
+    if summary.changes:
+        yield _Heading(2, "Since the last summary")
+        yield from (_Item(without_short_links(change_text(each, layout.ids))) for each in summary.changes)
 
 
-def _days(summary: Timeline) -> list[tuple[str, list[Line]]]:
-    by_day = groupby(summary.lines, lambda line: f"{line.first_reported:%a %d %b %Y}")
-    return [(day, list(lines)) for day, lines in by_day]
+def _sections(summary: Timeline, layout: Layout) -> Iterator[_Block]:
+    for section in summary.sections:
+        lines = [line for line in summary.lines if line.section == section.id]
+        yield _Heading(2, f"{section.title} ({counted(section.posts, 'post')})")
+        if not lines:
+            yield "Nothing on the focus." if summary.focus else "Nothing new."
+        elif section.day:
+            yield from (_entry(summary, line, layout) for line in lines)
+        else:
+            yield from _days(summary, lines, layout, 3)
+            yield from _figures(summary, section.id, 3)
 
 
-def _time_beside(time: datetime, line: Line) -> str:
-    return f"{time:%H:%M}" if time.date() == line.first_reported.date() else f"{time:%d %b %H:%M}"
+def _days(summary: Timeline, lines: Sequence[Line], layout: Layout, level: int) -> Iterator[_Block]:
+    for day, its_lines in groupby(lines, lambda line: f"{summary.time_of(line):{DAY}}"):
+        yield _Heading(level, day)
+        yield from (_entry(summary, line, layout) for line in its_lines)
+
+
+def _figures(summary: Timeline, section: int | None, level: int) -> list[_Block]:
+    rows = figure_rows([each for each in summary.figures if each.section == section], summary.zone)
+    return [_Table(level, rows)] if rows else []
+
+
+def _entry(summary: Timeline, line: Line, layout: Layout) -> _Entry:
+    time = summary.time_of(line)
+
+    def beside(other: datetime) -> str:
+        other = other.astimezone(summary.zone)
+        return f"{other:%H:%M}" if other.date() == time.date() else f"{other:%d %b %H:%M}"
+
+    evidence = ["NEW"] * bool(line.new) + [backing(line)]
+    for name, other in (("first reported", line.first_reported), ("this one at", line.created_at)):
+        if beside(other) != beside(time):
+            evidence.append(f"{name} {beside(other)}")
+    facts = [", ".join(evidence + [f"id {line.id}"] * layout.ids)]
+    if layout.ids:
+        facts.append(f"aspect {line.aspect}: {summary.label(line)}")
+    if later := line.overtaken_by:
+        facts.insert(0, f"OVERTAKEN, {beside(later.created_at)}: {without_short_links(later.text)}")
+    others = [
+        (
+            sign,
+            f"{beside(post.created_at)} {without_short_links(post.text)}" + f" (id {post.id})" * layout.ids,
+        )
+        for sign, posts in (("+", line.related), ("≠", line.disputing))
+        for post in posts[: layout.related]
+    ]
+    return _Entry(beside(time), without_short_links(line.text) or "(no text)", facts, others)
 
 
 def backing(line: Line) -> str:
@@ -44,28 +134,6 @@ def backing(line: Line) -> str:
     return ", ".join(parts + [f"{line.disputed:,} saying otherwise"] * bool(line.disputed))
 
 
-def _evidence(line: Line) -> str:
-    parts = ["NEW"] * bool(line.new) + [backing(line)]
-    if f"{line.first_reported:%Y-%m-%d %H:%M}" != f"{line.created_at:%Y-%m-%d %H:%M}":
-        parts.append(f"this one at {_time_beside(line.created_at, line)}")
-    return ", ".join([*parts, f"id {line.id}"])
-
-
-def _facts(summary: Timeline, line: Line) -> list[str]:
-    later = line.overtaken_by
-    overtaken = [f"OVERTAKEN, {_time_beside(later.created_at, line)}: {later.text}"] if later else []
-    return [*overtaken, _evidence(line), f"aspect {line.aspect}: {summary.label(line)}"]
-
-
-def _others(line: Line, related: int) -> list[tuple[str, str]]:
-    """List further posts under a line: + for one that agrees, and ≠ for one that does not."""
-    return [
-        (sign, f"{_time_beside(post.created_at, line)} {post.text}")
-        for sign, posts in (("+", line.related), ("≠", line.disputing))
-        for post in posts[:related]
-    ]
-
-
 def course(figure: Figure) -> str:
     """Write the values that a figure had before the one that stands."""
     earlier = [each.value for each in figure.history[:-1]]
@@ -74,24 +142,27 @@ def course(figure: Figure) -> str:
     )
 
 
-def _figure_rows(summary: Timeline) -> list[tuple[str, str, str, str, str]]:
-    return [("Figure", "Stands at", "Since", "Posts", "Earlier")] * bool(summary.figures) + [
+def figure_rows(figures: Sequence[Figure], zone: tzinfo = UTC) -> list[tuple[str, str, str, str, str]]:
+    """Return the table of figures, with its header. Without figures it has no row at all."""
+    return [("Figure", "Stands at", "Since", "Posts", "Earlier")] * bool(figures) + [
         (
             figure.name,
             figure.standing.value,
-            f"{figure.standing.first_post.created_at:%d %b %H:%M}",
+            f"{figure.standing.first_post.created_at.astimezone(zone):%d %b %H:%M}",
             "1 only" if figure.standing.posts == 1 else f"{figure.standing.posts:,}",
             course(figure),
         )
-        for figure in summary.figures
+        for figure in figures
     ]
 
 
-def change_text(change: Change) -> str:
-    """Say what became of a line of the last summary."""
+def change_text(change: Change, ids: bool = True) -> str:
+    """Say what became of a line of the last summary. A withdrawn one can be named only by its id."""
     if change.corrected_by:
         return f"Corrected: {change.text} Now: {change.corrected_by.text}"
-    return f"Dropped: {change.text}" if change.text else f"Withdrawn: the post with id {change.id}"
+    if change.text:
+        return f"Dropped: {change.text}"
+    return f"Withdrawn: the post with id {change.id}" if ids else "Withdrawn: a deleted or excluded post"
 
 
 def wrapped(text: str, margin: str) -> str:
@@ -106,79 +177,84 @@ def wrapped(text: str, margin: str) -> str:
     )
 
 
-def as_text(summary: Timeline, related: int) -> str:
-    rows = [_heading(summary)]
-    for day, lines in _days(summary):
-        rows += ["", day]
-        for line in lines:
-            rows += ["", wrapped(line.text, f"{line.first_reported:%H:%M}  ")]
-            rows += [wrapped(fact, "       | ") for fact in _facts(summary, line)]
-            rows += [wrapped(text, f"       {sign} ") for sign, text in _others(line, related)]
-    if summary.figures:
-        rows += ["", *output.aligned_rows(_figure_rows(summary))]
-    if summary.changes:
-        rows += [
-            "",
-            "Since the last summary",
-            *(wrapped(change_text(each), "  - ") for each in summary.changes),
-        ]
-    return "\n".join(rows) + "\n"
+def as_text(summary: Timeline, layout: Layout) -> str:
+    def row(text: str, margin: str = "") -> str:
+        return wrapped(text, margin) if layout.wrap else margin + output.terminal_text(text)
+
+    rows: list[str] = []
+    for block in _blocks(summary, layout):
+        match block:
+            case _Heading(level, text):
+                rule = {1: "=", 2: "-" * bool(summary.sections)}.get(level)
+                rows += ["", row(text), *([rule * min(len(text), WIDTH)] if rule else [])]
+            case _Entry(time, text, facts, others):
+                rows += ["", row(text, f"{time}  "), *(row(fact, "       | ") for fact in facts)]
+                rows += [row(other, f"       {sign} ") for sign, other in others]
+            case _Table(_, cells):
+                rows += ["", *output.aligned_rows(cells)]
+            case _Item(text):
+                rows.append(row(text, "  - "))
+            case _:
+                rows.append(row(block))
+    return "\n".join(rows).lstrip("\n") + "\n"
 
 
-def as_markdown(summary: Timeline, related: int) -> str:
-    rows, plain = [_heading(summary)], output.markdown_text
-    for day, lines in _days(summary):
-        rows += ["", f"## {day}", ""]
-        for line in lines:
-            rows.append(f"- **{line.first_reported:%H:%M}** {plain(line.text)}\\")
-            rows.append(f"  *{plain('; '.join(_facts(summary, line)))}*")
-            rows += [f"  - {'≠ ' * (sign == '≠')}{plain(text)}" for sign, text in _others(line, related)]
-    if summary.figures:
-        head, *body = (f"| {' | '.join(map(plain, row))} |" for row in _figure_rows(summary))
-        rows += ["", "## Figures", "", head, "|---" * 5 + "|", *body]
-    if summary.changes:
-        rows += [
-            "",
-            "## Since the last summary",
-            "",
-            *(f"- {plain(change_text(x))}" for x in summary.changes),
-        ]
-    return "\n".join(rows) + "\n"
+def as_markdown(summary: Timeline, layout: Layout) -> str:
+    rows: list[str] = []
+    plain = output.markdown_text
+    for block in _blocks(summary, layout):
+        match block:
+            case _Heading(level, text):
+                rows += [*[""] * any(rows[-1:]), f"{'#' * level} {plain(text)}", ""]
+            case _Entry(time, text, facts, others):
+                # Two spaces break the line. A backslash would show where Markdown is pasted as it is.
+                rows += [f"- **{time}** {plain(text)}  ", f"  *{plain('; '.join(facts))}*"]
+                rows += [f"  - {'≠ ' * (sign == '≠')}{plain(other)}" for sign, other in others]
+            case _Table(level, cells):
+                head, *body = (f"| {' | '.join(map(plain, row))} |" for row in cells)
+                rows += ["", f"{'#' * level} Figures", "", head, "|---" * len(cells[0]) + "|", *body]
+            case _Item(text):
+                rows.append(f"- {plain(text)}")
+            case _:
+                rows += [plain(block), ""]
+    return "\n".join(rows).rstrip("\n") + "\n"
 
 
 def as_html(summary: Timeline) -> str:
-    lines = "".join(
-        f"<dt>{line.first_reported:%a %d %b %Y, %H:%M}</dt>"
-        f"<dd>{html.escape(line.text)}<br><small>{html.escape('; '.join(_facts(summary, line)))}</small></dd>"
-        for line in summary.lines
-    )
-    rows = "".join(
-        f"<tr>{''.join(f'<td>{html.escape(x)}</td>' for x in row)}</tr>" for row in _figure_rows(summary)
-    )
-    changes = "".join(f"<p>{html.escape(change_text(each))}</p>" for each in summary.changes)
+    parts, plain = [], html.escape
+    for block in _blocks(summary, Layout(ids=True)):
+        match block:
+            case _Heading(level, text):
+                parts.append(f"<h{level + 2}>{plain(text)}</h{level + 2}>")
+            case _Entry(time, text, facts):
+                parts.append(
+                    f"<p><b>{time}</b> {plain(text)}<br><small>{plain('; '.join(facts))}</small></p>"
+                )
+            case _Table(_, cells):
+                rows = ("".join(f"<td>{plain(cell)}</td>" for cell in row) for row in cells)
+                parts.append(f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>")
+            case _Item(text) | str(text):
+                parts.append(f"<p>{plain(text)}</p>")
     # The classes keep Jupyter from typesetting what lies between two dollar signs.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p>{_heading(summary)}</p><dl>{lines}</dl>'
-        f"<table>{rows}</table>{changes}</div>"
-    )
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def as_json(summary: Timeline, related: int) -> str:
-    return output.json_text(summary.to_dict(related))
+def as_json(summary: Timeline, layout: Layout) -> str:
+    return output.json_text(summary.to_dict(layout.related))
 
 
-def as_csv(summary: Timeline, related: int) -> str:
+def as_csv(summary: Timeline, layout: Layout) -> str:
     columns = {
         f"related_{rank + 1}": [
             line.related[rank].text if rank < len(line.related) else None for line in summary.lines
         ]
-        for rank in range(related)
+        for rank in range(layout.related)
     }
     further = [pl.Series(name, texts, pl.String) for name, texts in columns.items()]
     return output.csv_text(summary.to_polars().with_columns(further))
 
 
-RENDERERS: dict[Format, Callable[[Timeline, int], str]] = {
+RENDERERS: dict[Format, Callable[[Timeline, Layout], str]] = {
     "text": as_text,
     "markdown": as_markdown,
     "json": as_json,

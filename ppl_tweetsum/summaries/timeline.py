@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
-from datetime import datetime
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from datetime import date, datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 from jaxtyping import Int
 
-from ppl_tweetsum.io.output import pandas_frame
+from ppl_tweetsum.io.output import in_zone, pandas_frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ppl_tweetsum.corpus import Corpus
+
+DAY = "%a %d %b %Y"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Line(Post):
         overtaken_by: The later post that reversed it or gives the figure that stands, if there is one.
         document: Its row in `corpus.documents`.
         new: After an update, whether the last summary could not have told this news. Otherwise None.
+        section: The `id` of its section, if the timeline has any.
     """
 
     aspect: int
@@ -59,6 +64,7 @@ class Line(Post):
     overtaken_by: Post | None
     document: int = field(repr=False)
     new: bool | None = None
+    section: int | None = None
 
 
 @dataclass(frozen=True)
@@ -91,14 +97,35 @@ class Revision:
 
 @dataclass(frozen=True)
 class Figure:
-    """A main quantity of the event, with the values that stood in turn. The last one stands."""
+    """A main quantity of the event, with the values that stood in turn. The last one stands.
+
+    Where the sections are separate events, `section` is the `id` of the one that it belongs to.
+    """
 
     name: str
     history: tuple[Revision, ...]
+    section: int | None = None
 
     @property
     def standing(self) -> Revision:
         return self.history[-1]
+
+
+@dataclass(frozen=True)
+class Section:
+    """A day or a separate event, with its own lines.
+
+    Attributes:
+        id: Its number from 0. Days are in order of time, and events in order of size.
+        title: The day, or the event's name.
+        posts: How many posts it has, reposts included.
+        day: The local day, if it is one.
+    """
+
+    id: int
+    title: str
+    posts: int
+    day: date | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +156,11 @@ class Timeline:
         corpus: The event's posts.
         document_aspects: The aspect of each document of the corpus, or -1.
         document_lines: The line that each document supports, or -1.
+        sections: The days or events, with or without a line. Empty unless they were asked for.
+        post_sections: The section of each post of the corpus, if there are sections.
+        zone: The zone that every format shows. The times that the timeline holds are in UTC.
+        title: What heads it, if the user gave one.
+        focus: The words or the question that the lines keep to.
     """
 
     lines: tuple[Line, ...]
@@ -139,6 +171,12 @@ class Timeline:
     corpus: Corpus
     document_aspects: Int[np.ndarray, " document"]
     document_lines: Int[np.ndarray, " document"]
+    _: KW_ONLY
+    sections: tuple[Section, ...] = ()
+    post_sections: Int[np.ndarray, " post"] | None = None
+    zone: ZoneInfo = field(default_factory=partial(ZoneInfo, "UTC"))
+    title: str | None = None
+    focus: str | None = None
 
     @property
     def counts(self) -> dict[str, int]:
@@ -158,21 +196,35 @@ class Timeline:
         """The label of a line's aspect."""
         return self.aspects[line.aspect].label
 
+    def time_of(self, line: Line) -> datetime:
+        """The local time at which a line is listed: its first report, unless that was before its section."""
+        first = line.first_reported.astimezone(self.zone)
+        day = None if line.section is None else self.sections[line.section].day
+        return line.created_at.astimezone(self.zone) if day and first.date() < day else first
+
     def to_dict(self, related: int = 0) -> dict[str, Any]:
         """What `--format json` prints, with up to `related` further posts under each line."""
-        lines = [asdict(line) for line in self.lines]
+        plain = partial(asdict, dict_factory=self._plain_fields)
+        lines = [plain(line) for line in self.lines]
         for line in lines:
             del line["document"]
-            if line["new"] is None:
-                del line["new"]
             line |= {name: line[name][:related] for name in ("related", "disputing")}
         return {
             "summary": lines,
-            "aspects": [asdict(aspect) for aspect in self.aspects],
-            "figures": [{"value": each.standing.value} | asdict(each) for each in self.figures],
-            **({"changes": list(map(asdict, self.changes))} if self.is_update else {}),
+            **({"sections": list(map(plain, self.sections))} if self.sections else {}),
+            "aspects": list(map(plain, self.aspects)),
+            "figures": [{"value": each.standing.value} | plain(each) for each in self.figures],
+            **({"changes": list(map(plain, self.changes))} if self.is_update else {}),
             "counts": self.counts,
             "notes": self.notes,
+        }
+
+    def _plain_fields(self, fields: list[tuple[str, Any]]) -> dict[str, Any]:
+        """Give times in the zone, and leave out the fields of updates and sections where they are unused."""
+        return {
+            name: value.astimezone(self.zone) if isinstance(value, datetime) else value
+            for name, value in fields
+            if value is not None or name not in ("new", "section", "day")
         }
 
     def to_polars(self) -> pl.DataFrame:
@@ -183,24 +235,30 @@ class Timeline:
         schema |= {"overtaken_by": str, "overtaken_by_text": str}
         if self.is_update:
             schema["new"] = bool
+        if self.sections:
+            schema |= {"section": int, "section_title": str}
         rows: list[dict[str, Any]] = [vars(line) | {"label": self.label(line)} for line in self.lines]
         for row in rows:
             later = row["overtaken_by"]
             row |= {"overtaken_by": later and later.id, "overtaken_by_text": later and later.text}
-        return pl.DataFrame(rows, schema)
+            row["section_title"] = self.sections[row["section"]].title if self.sections else None
+        return in_zone(pl.DataFrame(rows, schema), self.zone)
 
     def posts_with_aspects(self) -> pl.DataFrame:
-        """Return every post of the event with its main `aspect`, and the input's other columns.
+        """Return every post of the event with its main `aspect`, any `section`, and its other columns.
 
-        A column of the input that is called `aspect` becomes `input_aspect`.
+        A column of the input with one of those names gets the prefix `input_`.
         """
-        posts, name = self.corpus.posts, "input_aspect"
-        while name in posts.columns:
-            name += "_"
-        aspects = pl.Series("aspect", self.document_aspects[self.corpus.post_document])
-        return posts.rename({"aspect": name}, strict=False).select(
-            "id", "created_at", "text", aspects, pl.exclude("id", "created_at", "text")
-        )
+        posts, first = self.corpus.posts, ("id", "created_at", "text")
+        added = [pl.Series("aspect", self.document_aspects[self.corpus.post_document])]
+        if self.sections:
+            added.append(pl.Series("section", self.post_sections))
+        for column in added:
+            name = f"input_{column.name}"
+            while name in posts.columns:
+                name += "_"
+            posts = posts.rename({column.name: name}, strict=False)
+        return in_zone(posts.select(*first, *added, pl.exclude(first)), self.zone)
 
     def to_pandas(self) -> pd.DataFrame:
         """A row per line. Needs pandas."""

@@ -68,7 +68,7 @@ def test_the_settings_reproduce_the_run_from_a_frame(demo_run):
 def test_the_demo_says_that_it_is_fiction(tweetsum, demo_run):
     run = tweetsum("demo")
     assert run.code == 0 and "fictional" in run.err and "model-written" in run.err
-    assert all(f"id {line['id']}\n" in run.out for line in demo_run.json()["summary"])
+    assert all(line["text"].partition(" http")[0] in run.out for line in demo_run.json()["summary"])
 
 
 def test_paper_takes_each_topics_post_of_lowest_perplexity():

@@ -79,7 +79,7 @@ def test_an_excluded_post_is_not_listed_under_a_line(corpus):
 
 
 def test_text_fits_a_terminal_and_controls_nothing(summary):
-    text = summary.render("text", related=1)
+    text = summary.render("text", related=1, ids=True, wrap=True)
     assert max(map(len, text.split("\n"))) <= 80 and "\x1b" not in text
     assert "3 posts, 1 repost, this one at 08:30, id b" in text
     assert f"+ 08:00 {POSTS[0][2]}" in text and POSTS[0][2] not in str(summary)

@@ -23,5 +23,5 @@ def command(options: Options, format: Format = "text", report: Report = None) ->
         output.refuse_overwrite(report, [DEMO_POSTS])
     feedback.note(FICTION)
     summary = summarize(DEMO_POSTS, DEMO_QUERY, **options)
-    deliver(replace(summary, notes=(FICTION, *summary.notes)), format, 0, report)
+    deliver(replace(summary, notes=(FICTION, *summary.notes)), format, report)
     feedback.note('\nOn your own posts: tweetsum summarize FILE -q "WORDS" --report OUT.html')

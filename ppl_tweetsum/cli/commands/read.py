@@ -15,7 +15,7 @@ USES_JAX = False
 
 def _text(posts: pl.DataFrame) -> str:
     return "".join(
-        f"{time:%Y-%m-%d %H:%M} UTC  {'[repost] ' * is_repost}{output.terminal_text(text)}\n"
+        f"{time:%Y-%m-%d %H:%M %Z}  {'[repost] ' * is_repost}{output.terminal_text(text)}\n"
         for time, is_repost, text in posts.select("created_at", "is_repost", "text").iter_rows()
     )
 
@@ -30,7 +30,7 @@ def command(
 
     Example: tweetsum read export.csv --since 2024-06-03 --format jsonl
     """
-    posts = load_posts(files, ReadOptions(**options)).posts.select(
-        cs.by_name(POST_COLUMNS, require_all=False)
-    )
+    reading = ReadOptions(**options)
+    posts = load_posts(files, reading).posts.select(cs.by_name(POST_COLUMNS, require_all=False))
+    posts = output.in_zone(posts, reading.zone)
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": output.csv_text}[format](posts))

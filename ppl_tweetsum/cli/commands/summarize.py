@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from ppl_tweetsum.cli.delivery import Format, Related, deliver
+from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver
 from ppl_tweetsum.cli.options import FLAGS, Files, Options, Report, takes
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.io import output
 from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL
 
 
@@ -18,13 +17,9 @@ def command(
     options: Options,
     format: Format = "text",
     related: Related = 0,
+    ids: Ids = False,
     report: Report = None,
-    posts: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="OUT.jsonl|.csv|.parquet", help="Also write every post of the event with its aspect."
-        ),
-    ] = None,
+    posts: Posts = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the fit, for tweetsum update.")
     ] = None,
@@ -41,12 +36,8 @@ def command(
         raise InputError(f"--method {method} fits no model for --save to keep. Drop one of the two.")
     if save:
         check_target(save)
-    for path in filter(None, (report, posts)):
-        output.check_output(path, files)
-    write_posts = output.table_writer(posts) if posts else None
+    check_outputs(files, report, posts)
     summary = summarize(files, **options)
     if save:
         save_run(summary, save)
-    deliver(summary, format, related, report)
-    if write_posts:
-        write_posts(summary.posts_with_aspects())
+    deliver(summary, format, report, related, ids, posts)

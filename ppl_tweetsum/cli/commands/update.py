@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from ppl_tweetsum.cli.delivery import Format, Related, deliver
+from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver
 from ppl_tweetsum.cli.options import Files, Options, Report, takes
-from ppl_tweetsum.io import output
 
 
 @takes(
+    "title",
     "device",
     "spacy_model",
     exclude="Also take this post out, and never show it. May be repeated.",
@@ -26,7 +26,9 @@ def command(
     options: Options,
     format: Format = "text",
     related: Related = 0,
+    ids: Ids = False,
     report: Report = None,
+    posts: Posts = None,
 ) -> None:
     """Add new posts to a saved run, and print its timeline with the new lines marked.
 
@@ -37,6 +39,5 @@ def command(
     """
     from ppl_tweetsum.api.updating import update
 
-    if report:
-        output.check_output(report, [*files, folder / "fit.json"])
-    deliver(update(folder, files, **options), format, related, report)
+    check_outputs([*files, folder / "fit.json", *folder.glob("*-*.parquet")], report, posts)
+    deliver(update(folder, files, **options), format, report, related, ids, posts)
