@@ -1,6 +1,6 @@
 """A run: a summary, with the settings that made it and the results of the stages before it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ppl_tweetsum.events.graph import EventGraph
@@ -36,8 +36,8 @@ class Run(Summary):
         new_posts: int | None = None,
     ) -> "Run":
         """Join a summary to what made it, with the zone, title and focus that the settings give it."""
-        shown = vars(summary) | {"zone": settings.zone, "title": settings.title, "focus": settings.focus}
-        return cls(**shown, settings=settings, evidence=evidence, search=search, new_posts=new_posts)
+        shown = replace(summary, zone=settings.zone, title=settings.title, focus=settings.focus)
+        return cls(**vars(shown), settings=settings, evidence=evidence, search=search, new_posts=new_posts)
 
     @property
     def counts(self) -> dict[str, int]:
