@@ -1,16 +1,19 @@
 """The numbers behind a summary's pictures, each computed once for the page and the plots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
+from ppl_tweetsum.api.exclusion import with_repeats_excluded
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.inference.results.timing import topic_times
+from ppl_tweetsum.io.output import in_zone
 from ppl_tweetsum.models.default import CHATTER, developments
 from ppl_tweetsum.report.canvas import FAINT, colour
 from ppl_tweetsum.report.time_density import log_time_density
@@ -18,8 +21,13 @@ from ppl_tweetsum.report.timescale import Bins
 from ppl_tweetsum.summaries import Aspect
 from ppl_tweetsum.text.words import all_words
 
-MOST_ASPECTS = 20
+MOST_ASPECTS, MOST_NAMED = 20, 300
+"""How many aspects are drawn, and how many a page names."""
 TIMES_PER_BIN = 500
+FEWEST_FOR_A_COURSE = 10
+"""Fewer posts than this have no course over time that is worth a picture or a half-life."""
+WIDEST_HALF_LIFE = 10
+"""A half-life is given if the ends of its 90% interval are within this factor."""
 LONGEST_HOURS = 1e9  # A timedelta holds little more.
 
 
@@ -33,31 +41,58 @@ class Activity:
     summary: Run
 
     @cached_property
+    def posts(self) -> pl.DataFrame:
+        """The posts that may be shown, in order of local time, with their document, aspect, line and section.
+
+        The summary of a fit still holds the posts that it excludes, so they are taken out here.
+        """
+        summary, corpus = self.summary, self.summary.corpus
+        documents = corpus.post_document
+        is_excluded = corpus.posts["id"].is_in(with_repeats_excluded(corpus.posts, summary.settings).exclude)
+        posts = corpus.posts.select(
+            "id",
+            "created_at",
+            "text",
+            "is_repost",
+            cs.by_name("author", "url", require_all=False),
+            document=documents,
+            aspect=summary.document_aspects[documents],
+            line=summary.document_lines[documents],
+            section=-1 if summary.post_sections is None else summary.post_sections,
+        ).filter(~np.isin(documents, documents[is_excluded.to_numpy()]))
+        return in_zone(posts, summary.zone).sort("created_at", maintain_order=True)
+
+    @cached_property
     def bins(self) -> Bins:
-        return Bins.around(self.summary.corpus.posts["created_at"])
+        return Bins.around(self.posts["created_at"])
 
     @cached_property
     def volume(self) -> np.ndarray:
-        """[2, bin] the posts that support a line, and the others."""
-        supports = self.summary.document_lines >= 0
-        return self._over_time(np.array([supports, ~supports]))
+        """[bin] posts."""
+        return self.bins.counts(self.posts["created_at"])
 
     @property
     def num_strays(self) -> int:
         """How many posts lie outside the bins."""
-        return len(self.summary.corpus.posts) - int(self.volume.sum())
+        return len(self.posts) - int(self.volume.sum())
 
     @cached_property
-    def foremost(self) -> list[Aspect]:
-        """The aspects that are shown: those with a line, in the timeline's order, and then the largest."""
+    def sizes(self) -> list[int]:
+        """How many posts each aspect of the summary has."""
+        return np.bincount(self.posts["aspect"] + 1, minlength=len(self.summary.aspects) + 1)[1:].tolist()
+
+    @cached_property
+    def ranked(self) -> list[Aspect]:
+        """The aspects that have posts: those with a line, in the timeline's order, and then the largest."""
         aspects = self.summary.aspects
         told = [aspects[line.aspect] for line in self.summary.lines]
-        return list(dict.fromkeys(told + sorted(aspects, key=lambda aspect: -aspect.posts)))[:MOST_ASPECTS]
+        largest = sorted(aspects, key=lambda aspect: -self.sizes[aspect.id])
+        return [aspect for aspect in dict.fromkeys(told + largest) if self.sizes[aspect.id]]
 
     @cached_property
     def aspects(self) -> list[Aspect]:
-        """The `foremost` aspects in order of number."""
-        return sorted(self.foremost, key=lambda aspect: aspect.id)
+        """The aspects that are drawn, which are the first of `ranked`, in order of number."""
+        return sorted(self.ranked[:MOST_ASPECTS], key=lambda aspect: aspect.id)
 
     @cached_property
     def colours(self) -> list[str]:
@@ -72,12 +107,16 @@ class Activity:
         return CHATTER if isinstance(fit, Posterior) and fit.declared.model.function is developments else None
 
     @cached_property
+    def members(self) -> np.ndarray:
+        """[aspect, bin] the posts that are mainly about each aspect."""
+        return self._over_time([self.summary.document_aspects == aspect.id for aspect in self.aspects])
+
+    @cached_property
     def intensity(self) -> np.ndarray:
-        """[aspect, bin] posts. For a topic model it is the expected number, Σ θ[post, topic]."""
-        summary, numbers = self.summary, np.array([aspect.id for aspect in self.aspects], int)
-        if isinstance(summary.evidence, Posterior):
-            return self._over_time(summary.evidence.document_topics.T[numbers])
-        return self._over_time(summary.document_aspects == numbers[:, None])
+        """[aspect, bin] the expected number of posts, Σ θ[post, topic]. Without a topic model, `members`."""
+        if not isinstance(fit := self.summary.evidence, Posterior):
+            return self.members
+        return self._over_time([fit.document_topics[:, aspect.id] for aspect in self.aspects])
 
     @cached_property
     def time_curves(self) -> np.ndarray | None:
@@ -98,13 +137,18 @@ class Activity:
 
     @cached_property
     def half_lives(self) -> dict[int, timedelta]:
-        """The half-life of each aspect, if the fit estimated one."""
+        """The half-life of each aspect, if the fit estimated one and the aspect's posts pin it down."""
         posterior = self.summary.evidence
         if not isinstance(posterior, Posterior) or "decay" not in posterior.estimate.chains:
             return {}
-        hours = topic_times(posterior).get_column("half_life_hours", default=pl.Series(dtype=pl.Float64))
-        hours = hours.clip(0, LONGEST_HOURS)
-        return {number: timedelta(hours=length) for number, length in enumerate(hours)}
+        times = topic_times(posterior).filter(np.array(self.sizes) >= FEWEST_FOR_A_COURSE)
+        if "half_life_hours" not in times:
+            return {}
+        known = times.filter(
+            pl.col("half_life_hours_high") <= WIDEST_HALF_LIFE * pl.col("half_life_hours_low")
+        )
+        hours = known["half_life_hours"].clip(0, LONGEST_HOURS)
+        return {number: timedelta(hours=length) for number, length in zip(known["topic"], hours, strict=True)}
 
     def courses(self, phrases: Sequence[str]) -> np.ndarray:
         """[phrase, bin] the posts that have all of a phrase's words, as they stand or inflected."""
@@ -124,6 +168,7 @@ class Activity:
         word = pl.coalesce("word", pl.col("token").str.to_lowercase())
         return self.summary.corpus.tokens.select("document", word, "lemma")
 
-    def _over_time(self, weights: np.ndarray) -> np.ndarray:
-        corpus = self.summary.corpus
-        return self.bins.total(corpus.posts["created_at"], (row[corpus.post_document] for row in weights))
+    def _over_time(self, weights: Iterable[np.ndarray]) -> np.ndarray:
+        """Sum `weights` [row, document] over the posts of each bin."""
+        documents = self.posts["document"].to_numpy()
+        return self.bins.total(self.posts["created_at"], (row[documents] for row in weights))

@@ -3,8 +3,10 @@
 import io
 import re
 import warnings
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from matplotlib import colormaps, style
@@ -16,6 +18,8 @@ from ppl_tweetsum.io.output import terminal_text
 
 WIDE, NARROW = 7.8, 3.7
 """Inches: the page's column on a desk and on a phone."""
+LONGEST_POST = 2000
+"""The most characters of a post that a page holds."""
 INK, MUTED, FAINT = "#1d2329", "#59636e", "#c9ced4"
 
 # Grey is kept for what belongs to no aspect.
@@ -78,6 +82,11 @@ class Picture(Figure):
         svg = io.StringIO()
         self.savefig(svg, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         return svg.getvalue()
+
+    @cached_property
+    def data_uri(self) -> str:
+        """The finished picture, as the source of an image in a page."""
+        return "data:image/svg+xml;base64," + b64encode(self._repr_svg_().encode()).decode()
 
 
 def picture(

@@ -1,4 +1,4 @@
-"""The report's pictures for notebooks, with a fit's traces and an evaluation's curves.
+"""Pictures of a summary for notebooks, with a fit's traces and an evaluation's curves.
 
 Each function returns a matplotlib figure, which shows as a cell's last value and has `savefig`. Where a
 `Fit` stands in for a `Summary`, its default summary is drawn.
@@ -23,7 +23,7 @@ from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.inference import Posterior
-from ppl_tweetsum.report import graph_chart, time_charts
+from ppl_tweetsum.report import graph_chart, stacks, time_charts
 from ppl_tweetsum.report.activity import Activity
 from ppl_tweetsum.report.canvas import MUTED, WIDE, Picture, colour, label, styled
 
@@ -36,12 +36,13 @@ __all__ = ["event_graph", "intensity", "phrases", "precision_recall", "time_curv
 
 def volume(result: Run | Fit) -> Picture:
     """Posts over time with a letter for each line. The dark part supports a line."""
-    return time_charts.draw_volume(_activity(result), WIDE)
+    return time_charts.draw_stack(stacks.volume(_activity(result)), WIDE)
 
 
 def intensity(result: Run | Fit) -> Picture:
     """The expected posts of each aspect over time: Chua and Asur's figures 6 and 8(a)."""
-    return time_charts.draw_intensity(_activity(result), WIDE)
+    activity = _activity(result)
+    return time_charts.draw_stack(stacks.by_aspect(activity, activity.intensity), WIDE)
 
 
 def time_curves(result: Run | Fit) -> Picture:

@@ -1,59 +1,60 @@
 """Pictures with real dates along the bottom."""
 
-import math
 import re
 from collections.abc import Sequence
-from datetime import UTC
+from datetime import timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import polars as pl
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
-from scipy.optimize import isotonic_regression
 
+from ppl_tweetsum.io.output import zone_name
 from ppl_tweetsum.report.activity import Activity
 from ppl_tweetsum.report.canvas import FAINT, INK, MUTED, Picture, label, picture, styled
+from ppl_tweetsum.report.stacks import Layer, Stack
 from ppl_tweetsum.report.timescale import Bins, duration
 from ppl_tweetsum.summaries.timeline import Figure
 
 # Inches: a round marker, a strip, a date's label, and the room on the left, on the right and below.
 BADGE, STRIP, DATE, COUNTS, MARGIN, FOOT = 0.23, 0.42, 0.6, 0.62, 0.25, 0.42
-MOST_BADGE_ROWS = 4
 LETTERS_PER_INCH = 14
 
 
-def line_letter(number: int) -> str:
-    """Lines go by letters, because numbers are the aspects'.
-
-    >>> [line_letter(number) for number in (0, 25, 26)]
-    ['A', 'Z', 'AA']
-    """
-    return (line_letter(number // 26 - 1) if number >= 26 else "") + chr(ord("A") + number % 26)
-
-
 @styled()
-def draw_volume(activity: Activity, width: float) -> Picture:
-    """Posts over time, dark where they support a line, with a letter where each was first reported."""
-    lines = activity.summary.lines
-    marks = [
-        (dates.date2num(line.first_reported), line_letter(number), activity.colours[line.aspect])
-        for number, line in enumerate(lines)
-    ]
-    figure, axes = _stack(activity.bins, activity.volume, [MUTED, FAINT], marks, width, 1.1)
-    for time, _, shade in marks:
-        axes.axvline(time, color=shade, linewidth=0.8)
+def draw_stack(stack: Stack, width: float) -> Picture:
+    """Stacked counts, under a row or more of round markers."""
+    badges, height = stack.badges(badges_per_row(width)), stack.height
+    top = BADGE * (2 + max((badge.row for badge in badges), default=-1))
+    figure, axes = picture(width, height, left=COUNTS, right=MARGIN, top=top, bottom=FOOT)
+    edges = _date_axis(axes, stack.bins, width)
+    total = np.zeros(len(edges) - 1)
+    for layer in stack.layers:
+        axes.stairs(total + layer.counts, edges, baseline=total, fill=True, color=layer.colour, linewidth=0)
+        total = total + layer.counts
+    axes.set_ylim(0, total.max() * 1.05)
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(3, integer=True))
+    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+    axes.set_ylabel(f"posts per {duration(stack.bins.step)}", size=8)
+    for mark, row, place, moved in badges:
+        centre = moved, 1 + BADGE * (row + 1.4) / height
+        loose: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "color": mark.colour}
+        stem = [0, 1, 1 + 0.8 * BADGE / height, centre[1]]
+        axes.plot([place, place, moved, moved], stem, lw=0.8, zorder=0.5, **loose)
+        axes.plot(*centre, "o", markersize=13.5, markerfacecolor="white", mew=1.8, zorder=3, **loose)
+        axes.text(*centre, mark.name, transform=axes.transAxes, ha="center", va="center_baseline", size=7.5)
     return figure
 
 
-@styled()
-def draw_intensity(activity: Activity, width: float) -> Picture:
-    """The aspects' posts over time, stacked, with each aspect's number over its peak."""
-    aspects, colours = activity.aspects, activity.colours
-    # Rounding can leave the rest a little below zero.
-    rest = np.maximum(activity.volume.sum(axis=0) - activity.intensity.sum(axis=0), 0)
-    shades = [colours[aspect.id] for aspect in aspects] + [FAINT]
-    marks = [(dates.date2num(each.peak), str(each.id), colours[each.id]) for each in aspects if each.peak]
-    return _stack(activity.bins, np.vstack([activity.intensity, rest]), shades, sorted(marks), width, 2.2)[0]
+def badges_per_row(width: float) -> int:
+    return int((width - COUNTS - MARGIN) / BADGE)
+
+
+def draw_layer(bins: Bins, layer: Layer, width: float) -> Picture:
+    """One layer of a stack by itself, scaled to its own height."""
+    return _strips(bins, layer.counts[None], [""], [layer.colour], width, MARGIN)
 
 
 def draw_time_curves(activity: Activity, width: float) -> Picture:
@@ -67,11 +68,14 @@ def draw_time_curves(activity: Activity, width: float) -> Picture:
 
 
 @styled()
-def draw_course(bins: Bins, figure: Figure, width: float) -> Picture:
+def draw_course(figure: Figure, zone: ZoneInfo, width: float) -> Picture:
     """The value that stood at each time, with a dot where it came up. A score has a line for each side."""
     drawn, axes = picture(width, 0.75, left=COUNTS, right=MARGIN, top=0.12, bottom=FOOT)
-    edges = _date_axis(axes, bins, width)
-    times = dates.date2num([each.first_post.created_at for each in figure.history]).clip(*edges[[0, -1]])
+    reports = pl.Series([each.first_post.created_at for each in figure.history]).sort()
+    # The picture goes on a little, so that the value that stands shows as a line.
+    end = reports[-1] + max((reports[-1] - reports[0]) / 5, timedelta(minutes=5))
+    edges = _date_axis(axes, Bins.around(pl.Series([reports[0], end]).dt.convert_time_zone(zone.key)), width)
+    times = dates.date2num([each.first_post.created_at for each in figure.history])
     values = [re.split(r"(?<=\d)-", each.value.replace(",", "")) for each in figure.history]
     for side, shade in zip(zip(*values, strict=False), (INK, MUTED), strict=False):
         steps = np.append(times, edges[-1]), np.array([*side, side[-1]], float)
@@ -107,56 +111,13 @@ def _strips(
     return figure
 
 
-def _stack(
-    bins: Bins,
-    layers: np.ndarray,
-    shades: Sequence[str],
-    marks: Sequence[tuple[float, str, str]],
-    width: float,
-    height: float,
-) -> tuple[Picture, Axes]:
-    """Stacked counts, under a badge for each (time, name, colour) of `marks`, which are in time order.
-
-    If the badges do not all fit, every second or third is drawn, and so on.
-    """
-    per_row = int((width - COUNTS - MARGIN) / BADGE)
-    marks = marks[:: math.ceil(len(marks) / per_row / MOST_BADGE_ROWS) or 1]
-    rows = math.ceil(len(marks) / per_row)
-    top = BADGE * (rows + 1)
-    figure, axes = picture(width, height, left=COUNTS, right=MARGIN, top=top, bottom=FOOT)
-    edges = _date_axis(axes, bins, width)
-    for total, layer, shade in zip(layers.cumsum(axis=0), layers, shades, strict=True):
-        axes.stairs(total, edges, baseline=total - layer, fill=True, color=shade, linewidth=0)
-    axes.set_ylim(0, layers.sum(axis=0).max() * 1.05)
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(3, integer=True))
-    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
-    axes.set_ylabel(f"posts per {duration(bins.step)}", size=8)
-
-    places = np.interp([time for time, _, _ in marks], edges[[0, -1]], [0, 1])
-    for row in range(rows):
-        spread = spread_out(places[row::rows], 1 / per_row)
-        for (_, name, shade), place, moved in zip(marks[row::rows], places[row::rows], spread, strict=True):
-            centre = moved, 1 + BADGE * (row + 1.4) / height
-            loose: dict[str, Any] = {"transform": axes.transAxes, "clip_on": False, "color": shade}
-            axes.plot([place, moved, moved], [1, 1 + 0.8 * BADGE / height, centre[1]], lw=0.8, **loose)
-            axes.plot(*centre, "o", markersize=13.5, markerfacecolor="white", mew=1.8, zorder=3, **loose)
-            axes.text(*centre, name, transform=axes.transAxes, ha="center", va="center_baseline", size=7.5)
-    return figure, axes
-
-
-def spread_out(places: np.ndarray, gap: float) -> np.ndarray:
-    """The points nearest to rising `places`, by least squares, that are `gap` apart and within [0, 1]."""
-    steps = gap * np.arange(len(places))
-    return isotonic_regression(places - steps).x.clip(0, 1 - steps[-1]) + steps
-
-
 def _date_axis(axes: Axes, bins: Bins, width: float) -> np.ndarray:
-    edges = dates.date2num(bins.edges.to_numpy())
-    locator = dates.AutoDateLocator(UTC, minticks=2, maxticks=int(1.2 * width) + 1)
+    edges, zone = dates.date2num(bins.edges.to_numpy()), bins.edges[0].tzinfo
+    locator = dates.AutoDateLocator(zone, minticks=2, maxticks=int(1.2 * width) + 1)
     day, clock = "%d %b", "%H:%M"
     formatter = dates.ConciseDateFormatter(
         locator,
-        UTC,
+        zone,
         formats=["%Y", "%b", day, clock, clock, "%H:%M:%S"],
         zero_formats=["", "%Y", day, day, clock, clock],
         show_offset=False,
@@ -165,6 +126,6 @@ def _date_axis(axes: Axes, bins: Bins, width: float) -> np.ndarray:
     ticks = np.array(locator.tick_values(bins.edges[0], bins.edges[-1]))
     axes.set_xticks(ticks[np.diff(ticks, append=np.inf) > np.ptp(edges) * DATE / width])
     axes.xaxis.set_major_formatter(formatter)
-    axes.set_xlabel(f"from {bins.edges[0]:%d %b %Y}, UTC", loc="right", size=7.5, labelpad=2)
+    axes.set_xlabel(f"from {bins.edges[0]:%d %b %Y}, {zone_name(zone)}", loc="right", size=7.5, labelpad=2)
     axes.set_xlim(edges[0], edges[-1])
     return edges

@@ -15,7 +15,8 @@ import ppl_tweetsum as ts
 from ppl_tweetsum import plots
 from ppl_tweetsum.evaluation import Evaluation
 from ppl_tweetsum.report.activity import Activity
-from ppl_tweetsum.report.time_charts import draw_course, spread_out
+from ppl_tweetsum.report.stacks import spread_out
+from ppl_tweetsum.report.time_charts import draw_course
 
 
 def layers(figure):
@@ -39,8 +40,13 @@ def test_volume_counts_every_post_and_marks_each_line(topics):
     supports = topics.document_lines[topics.corpus.post_document] >= 0
     np.testing.assert_allclose([dark, pale], [histogram(topics, edges, x) for x in (supports, ~supports)])
     assert dark.sum() == sum(line.support + line.reposts for line in topics.lines)
-    marked = [line.get_xdata()[0] for line in figure.axes[0].lines[-len(topics.lines) :]]
-    assert marked == [dates.date2num(line.first_reported) for line in topics.lines]
+    marked = [edges[0] + np.ptp(edges) * stem.get_xdata()[0] for stem in figure.axes[0].lines[::2]]
+    first_reports = dates.date2num([line.first_reported for line in topics.lines])
+    np.testing.assert_allclose(marked, first_reports, rtol=0, atol=1e-6)
+    ticks = dates.num2date(figure.axes[0].get_xticks(), topics.zone)
+    assert {tick.hour % 12 for tick in ticks} == {0} and "from 10 Mar 2025, America/Los_Angeles" in texts(
+        figure
+    )
     assert {"A", "B", "12 Mar"} <= set(texts(figure))
 
 
@@ -93,12 +99,13 @@ def test_a_model_that_observes_no_times_has_no_time_curves(topics):
 
 
 def test_a_figures_course_steps_at_each_revision(revised):
-    bins, (toll, score) = Activity(revised).bins, revised.figures
-    (line,) = draw_course(bins, toll, 4).axes[0].lines
-    times = [each.first_post.created_at for each in toll.history] + [bins.edges[-1]]
-    np.testing.assert_allclose(line.get_xdata(), dates.date2num(times), rtol=0, atol=1e-6)
+    toll, score = revised.figures
+    (line,) = draw_course(toll, revised.zone, 4).axes[0].lines
+    times = dates.date2num([each.first_post.created_at for each in toll.history])
+    np.testing.assert_allclose(line.get_xdata()[:-1], times, rtol=0, atol=1e-6)
+    assert line.get_xdata()[-1] == line.axes.get_xlim()[1] > times[-1]
     assert line.get_ydata().tolist() == [5, 1127, 24, 24] and line.get_drawstyle() == "steps-post"
-    sides = draw_course(bins, score, 4).axes[0].lines
+    sides = draw_course(score, revised.zone, 4).axes[0].lines
     assert [side.get_ydata().tolist() for side in sides] == [[1, 3, 3], [0, 2, 2]]
 
 
