@@ -75,7 +75,7 @@ def _render(name: str, content: dict[str, Any]) -> str:
     templates = _templates()
     looks = LOOKS | {"colours": content.get("colours", ())}
     css = "\n".join(templates.get_template(f"{sheet}.css").render(looks) for sheet in ("style", name))
-    shown = with_origins(content["posts"].filter(pl.col("id").is_in(content["shown"])))
+    shown = with_origins(content["posts"]).filter(pl.col("id").is_in(content["shown"]))
     return templates.get_template(f"{name}.html").render(
         {"scripts": (), "zone": UTC} | content,
         origins=shown.select("id", "url", "author", "is_repost").rows_by_key("id", named=True, unique=True),

@@ -1,7 +1,5 @@
 """What a summary's page says, beyond the summary itself."""
 
-import shlex
-from collections.abc import Mapping
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,22 +8,18 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum.api.run import Run
-from ppl_tweetsum.errors import flag
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.report import graph_chart, stacks, time_charts
 from ppl_tweetsum.report.activity import FEWEST_FOR_A_COURSE, MOST_NAMED, Activity
 from ppl_tweetsum.report.canvas import NARROW, WIDE, Picture
 from ppl_tweetsum.report.evidence import find_evidence
+from ppl_tweetsum.report.provenance import command_line, search_account
 from ppl_tweetsum.report.timescale import Bins, find_onset, find_peak
-from ppl_tweetsum.retrieval import Search
 from ppl_tweetsum.summaries import Aspect
 from ppl_tweetsum.summaries.timeline import Figure, Section
 from ppl_tweetsum.summaries.titles import event_name
-from ppl_tweetsum.text.obscenities import are_obscene
 
-EVIDENCE_WORDS = 20
-ADDED_EXAMPLES = 8
 MOST_ROWS = 25
 MOST_EVENTS_DRAWN = 12
 FEWEST_FOR_A_CARD = 3
@@ -81,6 +75,7 @@ class SummaryPage:
             "peak": activity.bins.name(peak) if self.is_drawn and peak is not None else None,
             "parts": self._parts(numbers, room),
             "evidence": evidence,
+            "line_numbers": {lines[number].id: number for number in numbers},
             "room": room,
             # One command makes neither a summary of your own fit, nor one that was updated.
             "command": command_line(summary.settings) if summary.search and not summary.is_update else None,
@@ -93,13 +88,14 @@ class SummaryPage:
             return summary.title
         if len(self.events) > 1:
             return f"{len(self.events)} events"
-        name = event_name(summary.corpus, self.activity.posts["document"].unique().to_numpy())
+        name = event_name(summary.corpus, np.unique(self.activity.posts["document"]))
         return name or "What happened"
 
     @cached_property
     def onset(self) -> datetime | None:
         """When posting picked up. Separate events have no common onset."""
-        return None if len(self.events) > 1 else self._onset(self.activity.posts, self.activity.bins)
+        has_one = self.is_drawn and len(self.events) <= 1
+        return self._onset(self.activity.posts, self.activity.bins) if has_one else None
 
     @cached_property
     def charts(self) -> dict[str, stacks.Stack]:
@@ -151,7 +147,7 @@ class SummaryPage:
     @cached_property
     def search(self) -> dict[str, Any]:
         fit = self.summary.evidence
-        return _search(self.summary.search, fit if isinstance(fit, Posterior) else None)
+        return search_account(self.summary.search, fit if isinstance(fit, Posterior) else None)
 
     @cached_property
     def _courses(self) -> list[tuple[Figure, Picture | None]]:
@@ -181,41 +177,3 @@ class SummaryPage:
                 parts.append(Part(section, by_section.get(section.id, []), figures, onset))
         figures = [each for each in self._courses if each[0].section is None]
         return [*parts, Part(None, by_section.get(None, []), figures, self.onset)]
-
-
-def _search(search: Search | None, posterior: Posterior | None) -> dict[str, Any]:
-    """Why posts were added: their commonest evidence, and examples from the surest to the least sure."""
-    if not search or not search.queries:
-        return {}
-    added = search.posts.filter("selected", ~pl.col("matched"))
-    added = added.sort("score", descending=True, maintain_order=True)
-    words = added["evidence"].explode().drop_nulls().value_counts()
-    barred = words["evidence"].filter(are_obscene(words["evidence"], added["text"])).implode()
-    added = added.with_columns(pl.col("evidence").list.filter(~pl.element().is_in(barred)))
-    words = words.remove(pl.col("evidence").is_in(barred))
-    distinct = added.unique("text", keep="first", maintain_order=True)
-    ranks = np.linspace(0, len(distinct) - 1, min(len(distinct), ADDED_EXAMPLES)).astype(int)
-    return {
-        "queries": search.queries,
-        "words": words.sort("count", "evidence", descending=[True, False]).head(EVIDENCE_WORDS).rows(),
-        "examples": distinct[ranks].select("id", "created_at", "text", "evidence").to_dicts(),
-        # Suggestions come from topics, which the other methods would have to fit just for this.
-        "suggestions": search.suggest(posterior) if posterior else (),
-        **search.counts,
-    }
-
-
-def command_line(settings: Mapping[str, Any]) -> str:
-    """The command with these settings.
-
-    >>> command_line({"query": ("fb ipo",), "k": 8, "paper": True, "focus": None, "time_column": "when"})
-    "tweetsum summarize FILE -q 'fb ipo' -k 8 --paper --time-column when"
-    """
-    words = ["tweetsum", "summarize", "FILE"]
-    for name, values in settings.items():
-        for value in values if isinstance(values, list | tuple) else [values]:
-            if value is True:
-                words.append(flag(name))
-            elif value is not None and value is not False:
-                words += [flag(name), str(value)]
-    return shlex.join(words)

@@ -90,22 +90,26 @@ def find_onset(times: pl.Series, bins: Bins, watched_from: datetime | None = Non
     That must beat a steady rate by the BIC's charge for two parameters, so a few close posts are no rise.
     The picture must rise there too, in the same bin or the next.
 
-    A first post can be the onset if the posts were picked from a stream that was `watched_from` earlier on.
+    Failing that, the first posts are the rise if they were picked from a stream `watched_from` well before.
     """
     times = times.filter(times.is_between(bins.edges[0], bins.edges[-1], "left"))
-    early = times.sort().head(len(times) // 2 + 1)
-    if watched_from and watched_from < early[0]:
-        early = pl.Series([watched_from]).cast(early.dtype).append(early)
-    elapsed = (early - early[0]).dt.total_seconds(fractional=True).to_numpy()
-    number = np.arange(len(early))
-    posts = np.array([number, number[::-1]])
-    rates = posts / (np.array([elapsed, elapsed[-1] - elapsed]) + 1)
-    fit = xlogy(posts, rates).sum(axis=0)
-    rises = (rates[1] > ONSET_JUMP * rates[0]) & (fit > fit[0] + np.log(len(early)))
     bars = np.pad(bins.counts(times), 1)
     is_seen = np.maximum(bars[1:-1], bars[2:]) >= np.maximum(SEEN_JUMP * bars[:-2], SEEN_HEIGHT * bars.max())
-    rises &= is_seen[bins.numbers(early).clip(0)]
-    return early[int(np.where(rises, fit, -np.inf).argmax())] if rises.any() else None
+
+    def rise_in(early: pl.Series) -> datetime | None:
+        elapsed = (early - early[0]).dt.total_seconds(fractional=True).to_numpy()
+        number = np.arange(len(early))
+        posts = np.array([number, number[::-1]])
+        rates = posts / (np.array([elapsed, elapsed[-1] - elapsed]) + 1)
+        fit = xlogy(posts, rates).sum(axis=0)
+        rises = (rates[1] > ONSET_JUMP * rates[0]) & (fit > fit[0] + np.log(len(early)))
+        rises &= is_seen[bins.numbers(early).clip(0)]
+        return early[int(np.where(rises, fit, -np.inf).argmax())] if rises.any() else None
+
+    early = times.sort().head(len(times) // 2 + 1)
+    if (onset := rise_in(early)) or not watched_from or watched_from >= early[0]:
+        return onset
+    return rise_in(pl.Series([watched_from]).cast(early.dtype).append(early))
 
 
 def minutes_after(time: datetime, start: datetime) -> timedelta:

@@ -71,7 +71,8 @@ def _noun_runs(tokens: pl.DataFrame) -> pl.DataFrame:
         tokens.with_row_index("place")
         .filter(word.str.contains(r"^\p{L}"))
         .with_columns(
-            written=pl.col("token").str.strip_chars_start("#"), stem=stem(word.str.strip_suffix("s"))
+            written=pl.col("token").str.strip_chars_start("#"),
+            stem=stem(word.str.replace(r"^(.{4})s$", "$1")),
         )
         .filter(pl.col("pos").is_in(["NOUN", "PROPN"]).mean().over(word) > 0.5)
         .with_columns(

@@ -201,12 +201,15 @@ def test_a_dropped_line_leaves_the_brief_and_the_print_until_it_is_restored(page
 def test_a_long_brief_shrinks_to_one_page_or_says_that_it_cannot(visit, sumbasic):
     text = "The harbour stays closed while divers search the wreck. " * 4 + "http://t.co/x1Yz"
     lines = tuple(replace(sumbasic.lines[0], text=text) for _ in range(34))
-    with visit(replace(sumbasic, lines=lines)) as page:
+    later = replace(sumbasic.lines[1], text="The harbour is open again")
+    with visit(replace(sumbasic, lines=(replace(lines[0], overtaken_by=later), *lines, later))) as page:
         page.locator("#open-brief").click()
+        assert page.locator("#sheet").inner_text().count(later.text) == 1
         assert "too long for one page" in page.locator("#brief-status").inner_text()
         assert "t.co" not in page.locator("#sheet").inner_text() and pages_printed(page, "A4") > 1
         page.locator("#brief .close").click()
         page.locator(".drop").evaluate_all("all => all.slice(20).forEach(button => button.click())")
         page.locator("#open-brief").click()
         assert page.locator("#brief-status").inner_text() == ""
+        assert later.text in page.locator("#sheet li").first.inner_text()
         assert pages_printed(page, "A4") == pages_printed(page, "Letter") == 1

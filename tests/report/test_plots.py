@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import numpy as np
@@ -96,6 +96,20 @@ def test_a_model_that_observes_no_times_has_no_time_curves(topics):
     timeless = replace(declared, model=replace(declared.model, function=ts.models.dtm, options={}))
     with pytest.raises(ts.InputError, match="observes the posts' times"):
         plots.time_curves(replace(topics, evidence=replace(topics.evidence, declared=timeless)))
+
+
+def test_a_half_life_is_given_only_where_the_posts_pin_it_down(gdtm, monkeypatch):
+    aspects = np.resize([0, 1], gdtm.corpus.num_documents)
+    aspects[gdtm.corpus.post_document[0]] = 2
+    spans = {
+        "half_life_hours_low": [2.0, 0.1, *[2.0] * 8],
+        "half_life_hours": 3.0,
+        "half_life_hours_high": 5.0,
+    }
+    monkeypatch.setattr(
+        "ppl_tweetsum.report.activity.topic_times", lambda _: pl.DataFrame({"topic": range(10), **spans})
+    )
+    assert Activity(replace(gdtm, document_aspects=aspects)).half_lives == {0: timedelta(hours=3)}
 
 
 def test_a_figures_course_steps_at_each_revision(revised):

@@ -59,7 +59,8 @@ def test_the_onset_is_where_posting_picks_up(seed):
     random = np.random.default_rng(seed)
     chatter, event = random.uniform(-48, 0, 50), random.exponential(10, 1000)
     # The event starts at a hundred posts an hour: half an hour holds fifty.
-    assert abs(onset_of([*chatter, *event]) - START) < timedelta(minutes=30)
+    for watched_from in (None, START - timedelta(days=9000)):
+        assert abs(onset_of([*chatter, *event], watched_from) - START) < timedelta(minutes=30)
 
 
 def test_without_a_rise_there_is_no_onset():

@@ -11,6 +11,7 @@ for (const button of document.querySelectorAll(".drop")) {
     const isDropped = line.classList.toggle("dropped");
     button.textContent = isDropped ? "Restore" : "Drop";
     sheet.querySelector(`[data-line="${line.id}"]`).hidden = isDropped;
+    for (const quoted of sheet.querySelectorAll(`[data-unless="${line.id}"]`)) quoted.hidden = !isDropped;
   };
 }
 
