@@ -87,7 +87,7 @@ class SummaryPage:
         if summary.title:
             return summary.title
         if len(self.events) > 1:
-            return f"{len(self.events)} events"
+            return ", ".join(event.title for event in self.events[:2]) + " and more" * (len(self.events) > 2)
         name = event_name(summary.corpus, np.unique(self.activity.posts["document"]))
         return name or "What happened"
 

@@ -157,7 +157,7 @@ def test_figures_and_changes_follow_the_timeline(revised, topics, markup, page_o
 
 def test_each_event_has_its_chart_lines_and_figures(events, page_of):
     page = page_of(events)
-    assert words(page, "<h1", "</h1>") == "2 events" and 'id="figures"' not in page
+    assert words(page, "<h1", "</h1>") == "Early<u>, Late<u>" and 'id="figures"' not in page
     for section, figure in zip(events.sections, events.figures, strict=True):
         part = page.partition(f'<section id="section-{section.id}"')[2].partition("</section>")[0]
         assert words(part, "<h2", "</h2>") == f"{section.title} {section.posts} posts"
