@@ -11,10 +11,14 @@ from ppl_tweetsum import feedback
 from ppl_tweetsum.api.exclusion import exclude_posts
 from ppl_tweetsum.api.fitting import Fit
 from ppl_tweetsum.api.methods import Method
-from ppl_tweetsum.errors import option
+from ppl_tweetsum.errors import in_callers_terms, option
 from ppl_tweetsum.io import Account, History, Source, load_posts, scan_posts
 from ppl_tweetsum.retrieval import Search, Stream, Suggestion, as_queries, gather_stream, search_stream
 from ppl_tweetsum.settings import Settings
+from ppl_tweetsum.text.obscenities import are_obscene
+from ppl_tweetsum.text.word_table import hashtag_stems
+
+TEXTS_READ, WORDS_NAMED = 2000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +88,24 @@ def read_stream(
 
 def _outcome(found: Search) -> str:
     counts = found.counts
-    message = f"Posts that match the query: {counts['matched']:,}. Related posts added: {counts['added']:,}."
+    message = f"Posts that match the query: {counts['matched']:,}. Related posts added: {counts['added']:,}"
+    message += f" ({option('rounds')} 0 adds none)." if counts["added"] > counts["matched"] else "."
     if found.rounds and not found.settled:
         message += f" The search had not settled after round {len(found.rounds)}: raise {option('rounds')}."
+    return f"{message} {_left_out(found)}"
+
+
+def _left_out(found: Search) -> str:
+    """Say how many posts are not the event's, and what they are about, so that a loss can be noticed."""
+    texts = found.stream.posts["text"].filter(~found.ranking["selected"])
+    number = len(texts) + found.stream.passed_over
+    if not number:
+        return "No post is left out."
+    message = f"Left out: {number:,} of {number + found.counts['selected']:,}"
     if found.stream.passed_over:
-        message += f" Posts with no word that goes with the query, not ranked: {found.stream.passed_over:,}."
-    return message
+        message += f" (not ranked, having no word that goes with the query: {found.stream.passed_over:,})"
+    words = pl.Series(hashtag_stems(texts.gather_every(len(texts) // TEXTS_READ + 1)), dtype=pl.String)
+    if named := words.filter(~are_obscene(words, texts)).head(WORDS_NAMED).to_list():
+        message += f". Their commonest words: {', '.join(named)}"
+    listing = in_callers_terms(python="search().posts", command="tweetsum search --all")
+    return f"{message}. {listing} lists them, and without a query every post is kept."

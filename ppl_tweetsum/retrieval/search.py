@@ -16,11 +16,13 @@ from ppl_tweetsum.retrieval.queries import has_negated_term, match_queries
 from ppl_tweetsum.retrieval.relevance import Ranking, Relevance
 from ppl_tweetsum.retrieval.stream import Stream, no_match
 from ppl_tweetsum.retrieval.suggestions import Suggestion, suggest_queries
+from ppl_tweetsum.retrieval.table import Table
+from ppl_tweetsum.retrieval.widening import Widening
 
 if TYPE_CHECKING:
     from ppl_tweetsum.inference import Posterior
 
-ROUNDS = 50
+ROUNDS = 200
 PAPER_ROUNDS = 2  # Each is a fit.
 
 
@@ -94,22 +96,21 @@ def search_stream(
     matched = posts.select(match_queries(pl.col("text"), queries)).to_series().to_numpy()
     if not matched.any():
         raise no_match(queries, len(posts) + stream.passed_over)
+    barred = posts.select(has_negated_term(pl.col("text"), queries)).to_series().to_numpy() & ~matched
     if fit_topics:
         relevance, rankings = None, perplexity_rounds(posts, matched, fit_topics)
     else:
-        relevance = Relevance(stream, matched)
-        rankings = relevance.rounds()
+        relevance = Relevance(words := Table.of(stream, matched, barred))
+        rankings = relevance.rounds(Widening(words))
     if rounds is None:
         rounds = PAPER_ROUNDS if fit_topics else ROUNDS
-    barred = posts.select(has_negated_term(pl.col("text"), queries)).to_series().to_numpy() & ~matched
-    rankings = (
-        each._replace(score=np.where(barred, each.score.clip(max=0), each.score)) for each in rankings
-    )
+    highest = np.where(barred, 0, np.inf)
+    rankings = (each._replace(score=each.score[: len(posts)].clip(max=highest)) for each in rankings)
     last, selected, history = _run_rounds(rankings, matched, rounds)
     table = _table(matched, last.score, selected)
     if relevance:
-        words = relevance.evidence(selected & ~matched)
-        table = table.with_row_index("post").update(words, on="post").drop("post")
+        evidence = relevance.evidence(selected & ~matched)
+        table = table.with_row_index("post").update(evidence, on="post").drop("post")
     return Search(tuple(queries), stream, table, history, last.settled)
 
 

@@ -33,6 +33,19 @@ def test_no_rounds_keep_to_the_keywords(tweetsum, everything):
     assert ids == [row["id"] for row in everything if row["matched"]]
 
 
+@pytest.mark.parametrize(
+    ("format", "shown"),
+    [
+        ("text", "2012-10-29 20:00 EDT"),
+        ("jsonl", "2012-10-29T20:00:00-04:00"),
+        ("csv", "2012-10-29T20:00:00-04:00"),
+    ],
+)
+def test_times_are_shown_in_the_given_zone(tweetsum, format, shown):
+    options = ["-q", "landfall", "--timezone", "America/New_York", "--format", format]
+    assert shown in tweetsum("search", "-", *options, stdin=b"date,text\n2012-10-30T00:00Z,landfall\n").out
+
+
 def test_text_has_a_line_a_post_and_suggests_queries(tweetsum, everything):
     run = tweetsum("search", DEMO_POSTS, "-q", DEMO_QUERY)
     fates = ["match" if row["matched"] else "added" for row in everything if row["selected"]]

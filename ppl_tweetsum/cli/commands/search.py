@@ -21,7 +21,7 @@ def _text(posts: pl.DataFrame) -> str:
         pl.when(matched).then(pl.lit("match")).when(selected).then(pl.lit("added")).otherwise(pl.lit("-"))
     )
     return "".join(
-        f"{time:%Y-%m-%d %H:%M} UTC  {outcome:5} {score:+5.1f}  {output.terminal_text(text)}"
+        f"{time:%Y-%m-%d %H:%M %Z}  {outcome:5} {score:+5.1f}  {output.terminal_text(text)}"
         + (f"  [{', '.join(words)}]\n" if words else "\n")
         for time, outcome, score, text, words in posts.select(
             "created_at", outcome, "score", "text", "evidence"
@@ -57,7 +57,7 @@ def command(
 
     found = find_event(files, Method(Settings(**options)), rank_all=list_all)
     posts = found.posts.select(cs.by_name(_COLUMNS, require_all=False)).filter(pl.col("selected") | list_all)
-    posts = posts.with_columns(pl.col("score").round(4))
+    posts = output.in_zone(posts, found.settings.zone).with_columns(pl.col("score").round(4))
     sys.stdout.write({"text": _text, "jsonl": output.json_lines, "csv": _csv}[format](posts))
     if (format == "text" if suggest is None else suggest) and found.suggestions:
         queries = ", ".join(f'-q "{query}" (+{posts:,})' for query, posts in found.suggestions)
