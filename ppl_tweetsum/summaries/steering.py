@@ -1,13 +1,9 @@
-"""What one reader wants of a summary: a focus, and posts to pin or to exclude."""
+"""What one reader wants of a summary: posts to pin or to exclude."""
 
 from collections.abc import Sequence
 
-import numpy as np
-import polars as pl
-from jaxtyping import Bool
-
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.errors import InputError, option
+from ppl_tweetsum.errors import InputError, option, where_ids_are
 from ppl_tweetsum.settings import Settings
 
 
@@ -34,26 +30,11 @@ def excluded_documents(corpus: Corpus, settings: Settings) -> list[int]:
     return corpus.post_document[_rows(corpus, settings.exclude, "exclude")].tolist()
 
 
-def in_focus(corpus: Corpus, focus: str | None) -> Bool[np.ndarray, " document"]:
-    """Tell whether each document has a word of the focus, in any of its forms. Without a focus, all do."""
-    if focus is None:
-        return np.ones(corpus.num_documents, bool)
-    word, lemma = pl.col("word"), pl.col("lemma").str.to_lowercase()
-    wanted = corpus.tagger.tag(pl.Series([focus.lower(), focus])).drop_nulls("word").select(word, lemma)
-    forms = [*wanted["word"], *wanted["lemma"]]
-    found = corpus.tokens.drop_nulls("word").filter(word.is_in(forms) | lemma.is_in(forms))
-    if found.is_empty():
-        raise InputError(f"No post of the event has a word of {option('focus')} {focus!r}. Try other words.")
-    return np.bincount(found["document"], minlength=corpus.num_documents) > 0
-
-
 def _rows(corpus: Corpus, ids: Sequence[str], name: str) -> list[int]:
     rows = []
     for post_id in ids:
         row = corpus.posts["id"].index_of(post_id)
         if row is None:
-            raise InputError(
-                f"{option(name)} {post_id}: the event has no such post. Copy an id from a summary."
-            )
+            raise InputError(f"{option(name)} {post_id}: the event has no such post. {where_ids_are()}")
         rows.append(row)
     return rows

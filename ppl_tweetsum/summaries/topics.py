@@ -11,8 +11,8 @@ from ppl_tweetsum.summaries.building import build_summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
-from ppl_tweetsum.summaries.selection import select_lines
-from ppl_tweetsum.summaries.steering import excluded_documents, in_focus
+from ppl_tweetsum.summaries.questions import choose_lines
+from ppl_tweetsum.summaries.steering import excluded_documents
 from ppl_tweetsum.summaries.summary import Summary
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ def summarize_topics(posterior: Posterior, settings: Settings, update: Update | 
         best = lowest_perplexity(posterior.topic_perplexity(), posterior.topic_shares, settings.k)
         chosen, aspects = list(best.values()), list(best)
     else:
-        focus = None if settings.focus is None else in_focus(corpus, settings.focus).astype(float)
-        chosen, notes = select_lines(corpus, grouping, claims, settings, focus)
+        chosen, notes = choose_lines(corpus, grouping, claims, settings)
         aspects = topics[chosen].tolist()
     return build_summary(
         corpus,
