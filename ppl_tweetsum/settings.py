@@ -96,6 +96,11 @@ class Settings(ReadOptions, Mapping[str, Any]):
             self._refuse_steering(option("paper") if self.paper else f"{option('method')} {self.method}")
 
     def _refuse_steering(self, rule: str) -> None:
+        if self.by == "day":
+            raise InputError(
+                f"{option('by')} day does not work with {rule}, whose rule for lines would tell the same "
+                "news each day. Drop one of the two."
+            )
         for name in STEERING_OPTIONS:
             if getattr(self, name) != getattr(Settings, name):
                 raise InputError(

@@ -9,7 +9,7 @@ import pytest
 import ppl_tweetsum
 
 ORDER = """errors feedback cache runtime data io settings text corpus models inference retrieval classifier
-summaries events store api evaluation report cli""".split()  # noqa: SIM905
+summaries sections events store api evaluation report cli""".split()  # noqa: SIM905
 PACKAGE = Path(ppl_tweetsum.__file__).parent
 
 

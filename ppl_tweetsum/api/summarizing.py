@@ -7,12 +7,14 @@ from typing import Any
 from ppl_tweetsum.api.methods import Method
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.api.searching import find_event
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.events.eventrank import summarize_eventrank
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.io import Source
 from ppl_tweetsum.retrieval import as_queries
-from ppl_tweetsum.settings import Length, Settings
-from ppl_tweetsum.summaries import summarize_topics
+from ppl_tweetsum.sections import summarize_events, summarize_posterior
+from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL, Length, Settings
+from ppl_tweetsum.summaries import Summary
 from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
 
 
@@ -33,15 +35,23 @@ def summarize(
     settings = Settings(query=as_queries(query), k=k, **options)
     method = Method(settings)
     found = find_event(source, method)
+    if settings.method not in METHODS_WITHOUT_MODEL:
+        fit = method.fit(found.event)
+        # The excluded posts have left the event already.
+        return Run.of(summarize_posterior(fit, replace(settings, exclude=())), settings, fit, found)
+    corpus = method.corpus(found.event)
+    if settings.by:
+        summary = summarize_events(corpus, settings, lambda part: _without_model(part, settings)[0])
+        return Run.of(summary, settings, None, found)
+    summary, graph = _without_model(corpus, settings)
+    return Run.of(summary, settings, graph, found)
+
+
+def _without_model(corpus: Corpus, settings: Settings) -> tuple[Summary, EventGraph | None]:
+    """Summarize by EventRank, whose graph is returned too, or by SumBasic."""
     if settings.method == "eventrank":
-        corpus = method.corpus(found.event)
         graph = EventGraph.of(corpus)
-        return Run.of(summarize_eventrank(corpus, graph, settings), settings, graph, found)
-    if settings.method == "sumbasic":
-        corpus = method.corpus(found.event)
-        # SumBasic has no length of its own.
-        length = EventGraph.of(corpus).num_focuses if settings.k == "auto" else settings.k
-        return Run.of(summarize_sumbasic(corpus, length, settings), settings, None, found)
-    fit = method.fit(found.event)
-    # The excluded posts have left the event already.
-    return Run.of(summarize_topics(fit, replace(settings, exclude=())), settings, fit, found)
+        return summarize_eventrank(corpus, graph, settings), graph
+    # SumBasic has no length of its own.
+    length = EventGraph.of(corpus).num_focuses if settings.k == "auto" else settings.k
+    return summarize_sumbasic(corpus, length, settings), None

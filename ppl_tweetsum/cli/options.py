@@ -45,7 +45,7 @@ FLAGS = {
     "by": Flag(By, None, "A section for each day, or for each separate event. -k is then for each."),
     "title": Flag(str, "TEXT", "Head the text, the Markdown and the report with this."),
     "rounds": Flag(
-        int, "N", "Most rounds of adding related posts; 0 keeps to the keywords. Default: 50, --paper 2."
+        int, "N", "Most rounds of adding related posts; 0 keeps to the keywords. Default: 200, --paper 2."
     ),
     "spacy_model": Flag(str, "NAME", "An installed spaCy pipeline, or its folder."),
     "focus": Flag(str, "TEXT", 'Words or a question to keep to: "how many were hurt?".', _LINES),

@@ -186,7 +186,11 @@ def as_text(summary: Timeline, layout: Layout) -> str:
         match block:
             case _Heading(level, text):
                 rule = {1: "=", 2: "-" * bool(summary.sections)}.get(level)
-                rows += ["", row(text), *([rule * min(len(text), WIDTH)] if rule else [])]
+                rows += [
+                    "",
+                    row(text),
+                    *([rule * min(len(output.terminal_text(text)), WIDTH)] if rule else []),
+                ]
             case _Entry(time, text, facts, others):
                 rows += ["", row(text, f"{time}  "), *(row(fact, "       | ") for fact in facts)]
                 rows += [row(other, f"       {sign} ") for sign, other in others]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from datetime import date, datetime
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -201,6 +201,14 @@ class Timeline:
         first = line.first_reported.astimezone(self.zone)
         day = None if line.section is None else self.sections[line.section].day
         return line.created_at.astimezone(self.zone) if day and first.date() < day else first
+
+    def in_time_order(self) -> Self:
+        """Return this timeline with its lines sorted by `time_of`."""
+        order = np.argsort([self.time_of(line).timestamp() for line in self.lines], kind="stable")
+        places = np.append(np.argsort(order), -1)
+        return replace(
+            self, lines=tuple(self.lines[n] for n in order), document_lines=places[self.document_lines]
+        )
 
     def to_dict(self, related: int = 0) -> dict[str, Any]:
         """What `--format json` prints, with up to `related` further posts under each line."""

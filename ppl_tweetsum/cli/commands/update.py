@@ -10,6 +10,7 @@ from ppl_tweetsum.cli.options import Files, Options, Report, takes
 
 
 @takes(
+    "by",
     "title",
     "device",
     "spacy_model",
