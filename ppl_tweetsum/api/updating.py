@@ -118,7 +118,7 @@ def _update(folder: Folder, source: Source, options: dict[str, Any]) -> Run:
             fit, replace(settings, exclude=()), Update(np.asarray(fit.arrived), checkpoint.shown)
         )
     except InputError:
-        if gone > 0:  # They must leave the save even if, say, no post is left that has the focus.
+        if gone > 0:  # They must leave the save even if, say, the models for a focus cannot be fetched.
             _save(fit, found, [], folder)
         raise
     save_run(run := Run.of(summary, settings, fit, found, added), folder)

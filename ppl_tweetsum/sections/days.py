@@ -14,8 +14,9 @@ from ppl_tweetsum.summaries import Section, Summary, build_summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
+from ppl_tweetsum.summaries.questions import MOST_GUESSES, Answering, focus_of
 from ppl_tweetsum.summaries.selection import LINES_PER_FIGURE, REPEAT, Focus, Selection
-from ppl_tweetsum.summaries.steering import excluded_documents, in_focus, pinned_rows
+from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 from ppl_tweetsum.summaries.support import Comparison
 from ppl_tweetsum.summaries.timeline import DAY
 from ppl_tweetsum.text.word_table import count_pairs
@@ -36,11 +37,13 @@ def summarize_days(posterior: Posterior, settings: Settings, update: Update | No
     )
     document_days, pinned = post_days[corpus.documents["post"]], pinned_rows(corpus, any_length)
     document_days[list(pinned)] = post_days[list(pinned.values())]
-    focus = None if settings.focus is None else in_focus(corpus, settings.focus).astype(float)
+    focus, notes = focus_of(corpus, grouping, claims, settings)
+    if focus is not None and notes:  # Nothing answers clearly.
+        focus = focus * (focus >= np.sort(focus)[-MOST_GUESSES:].min())
     chosen = _digest(corpus, grouping, claims, settings, focus, document_days)
 
-    lengths, notes = np.bincount(document_days[chosen], minlength=len(sections)), []
-    if settings.k != "auto" and (short := int((lengths < settings.k).sum())):
+    lengths = np.bincount(document_days[chosen], minlength=len(sections))
+    if not notes and settings.k != "auto" and (short := int((lengths < settings.k).sum())):
         rest = "chatter, repeats" + (" or outside the focus" if settings.focus else " or old news")
         notes = [
             f"Days with fewer than {counted(settings.k, 'line')}: {short:,}. Their other posts are {rest}."
@@ -71,7 +74,7 @@ def _digest(
 ) -> list[int]:
     """Choose the lines of one day after another."""
     # What is chatter beside the whole event's reports does not become news on a quiet day.
-    bars = Selection(corpus, grouping, claims, replace(settings, pin=()), focus).bars
+    bars = Answering(corpus, grouping, claims, replace(settings, pin=()), focus).bars
     relevance = ~np.logical_or.reduce(list(bars.values())) * (1.0 if focus is None else focus)
     pins = dict(zip(settings.pin, pinned_rows(corpus, replace(settings, k="auto")), strict=True))
     chosen: list[int] = []
@@ -95,7 +98,7 @@ def _digest(
     return chosen
 
 
-class _DaySelection(Selection):
+class _DaySelection(Answering):
     """One day's choice, which carries on from that of the day before."""
 
     def follow(

@@ -15,8 +15,8 @@ from ppl_tweetsum.summaries import Aspect, Line, Section, Summary, build_summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
-from ppl_tweetsum.summaries.selection import select_lines
-from ppl_tweetsum.summaries.steering import excluded_documents, in_focus
+from ppl_tweetsum.summaries.questions import choose_lines
+from ppl_tweetsum.summaries.steering import excluded_documents
 from ppl_tweetsum.summaries.titles import event_name
 from ppl_tweetsum.summaries.topics import lowest_perplexity
 
@@ -56,7 +56,6 @@ def summarize_fitted_events(posterior: Posterior, settings: Settings, update: Up
     claims = Claims.of(corpus, excluded_documents(corpus, settings))
     any_length = replace(settings, k="auto")
     whole = build_summary(corpus, [], topics, any_length, claims=claims, num_aspects=posterior.num_topics)
-    focus = None if settings.focus is None else in_focus(corpus, settings.focus).astype(float)
     perplexity = posterior.topic_perplexity() if settings.paper else None
     parts = _parts(corpus, claims.news, settings.seed)
     summaries: list[Summary] = []
@@ -68,8 +67,7 @@ def summarize_fitted_events(posterior: Posterior, settings: Settings, update: Up
         its_grouping = grouping._replace(members=grouping.members[part.documents])
         aspects = None
         if perplexity is None:
-            its_focus = None if focus is None else focus[part.documents]
-            chosen, notes = select_lines(part.corpus, its_grouping, claims, own, its_focus)
+            chosen, notes = choose_lines(part.corpus, its_grouping, claims, own)
         else:
             shares = posterior.document_topics[part.documents].sum(axis=0)
             best = lowest_perplexity(perplexity[part.documents], shares, settings.k)

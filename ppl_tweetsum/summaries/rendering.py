@@ -64,6 +64,8 @@ def _blocks(summary: Timeline, layout: Layout) -> Iterator[_Block]:
     size = f"from {counted(counts['posts'], 'post')} ({counts['distinct']:,} distinct)."
     if summary.lines:
         yield f"{counted(len(summary.lines), 'line')} {size} Times are in {output.zone_name(summary.zone)}."
+        # Whoever reads a pasted answer must learn that it is only a guess.
+        yield from (note for note in summary.notes if summary.focus and repr(summary.focus) in note)
         yield from (
             _sections(summary, layout) if summary.sections else _days(summary, summary.lines, layout, 2)
         )

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -184,8 +185,10 @@ def test_the_command_carries_a_run_on(tweetsum, demo, write, tmp_path):
     assert posts["id"].is_unique().all()
     assert len(ours & set(at_once)) / len(ours | set(at_once)) > 0.9
     assert len(second["summary"]) == 8
-    cut, before = demo["created_at"][229].isoformat(), {line["id"] for line in first["summary"]}
-    assert {line["new"] for line in second["summary"] if line["first_reported"] > cut} == {True}
+    cut, before = demo["created_at"][229], {line["id"] for line in first["summary"]}
+    later = [line for line in second["summary"] if datetime.fromisoformat(line["first_reported"]) > cut]
+    assert {line["new"] for line in later} == {True}
+    assert all(line["created_at"].endswith("+09:00") for line in later)
     assert {line["new"] for line in second["summary"] if line["id"] in before} == {False}
 
     third = tweetsum("update", run, write("all.csv", table), *as_json).json()

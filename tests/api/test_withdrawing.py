@@ -101,7 +101,7 @@ def test_a_save_goes_when_all_its_posts_are_deleted(run, given):
 @pytest.mark.parametrize("steering", [{"pin": x_id(7)}, {"focus": "prewitt"}], ids=["pin", "focus"])
 def test_no_preference_keeps_a_deleted_post_in_the_save(tweetsum, given, tmp_path, steering):
     ts.save_run(ts.summarize(given(*DAY), "quillmere", **steering), tmp_path / "run")
-    assert tweetsum("update", tmp_path / "run", given(deletion(7))).code == (0 if "pin" in steering else 2)
+    assert tweetsum("update", tmp_path / "run", given(deletion(7))).code == 0
     assert b"larch" not in held_in(tmp_path / "run")
 
 

@@ -77,6 +77,12 @@ def test_no_lines_are_explained_and_no_figures_stand_in_for_them(run, format):
     assert "No lines from 2 posts" in page and page.endswith("Nothing answers it.\n") and "dead" not in page
 
 
+def test_a_doubt_about_the_answer_is_pasted_with_it(run):
+    doubt = f"No post clearly answers {run.focus!r}."
+    page = replace(run, notes=(doubt, "The summary has 1 line, not 10.")).render()
+    assert doubt in page and "not 10" not in page
+
+
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
