@@ -11,13 +11,13 @@ from ppl_tweetsum.text import Tagger
 
 
 def calendar(source: Source, *, top: int = 10, spacy_model: str | None = None, **options: Any) -> Calendar:
-    """Find the events in a stream, with no query: for each day that posts refer to, its top entities.
+    """Find the events in a stream, with no query: for each day that posts refer to, its top stories.
 
     Args:
         source: Paths, or a polars or pandas frame.
-        top: The most entities to list for a day.
+        top: The most stories to list for a day.
         spacy_model: A spaCy pipeline's name or folder, to tag with.
-        options: The fields of `ReadOptions`. `timezone` is also the zone in which "tomorrow" is read.
+        options: The fields of `ReadOptions`. `timezone` is shown, and "tomorrow" is read in it.
 
     >>> from ppl_tweetsum.data import DEMO_POSTS
     >>> best = {str(day.date): day.entities[0] for day in calendar(DEMO_POSTS).days}

@@ -15,6 +15,7 @@ from ppl_tweetsum.text.extraction.entities import find_entities
 from ppl_tweetsum.text.extraction.events import find_events
 from ppl_tweetsum.text.obscenities import are_obscene
 from ppl_tweetsum.text.word_table import count_pairs
+from ppl_tweetsum.text.words import CUT_OFF, LINK
 
 LEAST_SCORE = 0.9  # Of the average: at 1, a story told in fewer words than the others would be lost.
 OWN_SHARE = 0.5  # An entity in more of the documents is what they all are about, and tells none apart.
@@ -45,6 +46,7 @@ class Mentions:
     def of(cls, corpus: Corpus) -> Self:
         tokens = corpus.tokens.rename({"document": "text"})
         entities = find_entities(tokens, corpus.tagger.nlp.vocab).with_columns(is_entity=True)
+        entities = _without_fragments(entities, corpus.documents["text"])
         events = find_events(tokens).with_columns(phrase="key", is_entity=False)
         found = pl.concat([entities, events])
         found = (
@@ -133,6 +135,22 @@ class EventGraph:
         for number, members in enumerate(self.partitions):
             partition[members] = number
         return self.mentions.nodes.with_columns(score=self.scores, partition=partition)
+
+
+def _without_fragments(entities: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:
+    """Drop the names that stand only where a post was cut off, such as "New York Fi".
+
+    A post was cut off if an ellipsis says so, or if its last name is the start of another, up to mid-word.
+    """
+    text, key = pl.lit(texts.gather(entities["text"])), pl.col("key")
+    ending = text.str.replace_all(f"{CUT_OFF}|{LINK}", "").str.strip_chars_end()
+    keys = entities.select(key.unique().sort())
+    longer = key.shift(-1)
+    begun = keys.filter(longer.str.starts_with(key), longer.str.strip_prefix(key).str.contains(r"^\p{L}"))
+    is_cut = ending.str.ends_with(pl.col("phrase")) & (
+        text.str.contains(CUT_OFF) | key.is_in(begun["key"].implode())
+    )
+    return entities.with_columns(cut=is_cut).remove(pl.col("cut").all().over("key")).drop("cut")
 
 
 def _partition(edges: sparse.csr_array, scores: Float[np.ndarray, " node"], salient: Nodes) -> list[Nodes]:

@@ -9,17 +9,36 @@ from matplotlib.path import Path
 
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.report.canvas import FAINT, Picture, label, picture, styled
+from ppl_tweetsum.report.stacks import line_letter
+from ppl_tweetsum.summaries.timeline import Line
 
 MOST_NODES = 40
+MOST_MARKED = 20
 TURNS_PER_MINOR_NODE = 3
 EDGES_PER_NODE = 5
 ROW = 0.2
 
 
-def shown_nodes(graph: EventGraph, num_aspects: int) -> pl.DataFrame:
+def marked_nodes(graph: EventGraph, lines: Sequence[Line]) -> dict[int, list[int]]:
+    """Give each of the first lines to a node that its post mentions, and return each node's lines.
+
+    A line takes a node that no other has if it can, then one of its own aspect, then the highest.
+    """
+    partition, marked = graph.nodes["partition"].to_numpy(), dict[int, list[int]]()
+    for number, line in enumerate(lines[:MOST_MARKED]):
+        nodes = graph.mentions.matrix[[line.document]].indices.tolist()
+        ranks = [
+            (node not in marked, partition[node] == line.aspect, graph.scores[node], node) for node in nodes
+        ]
+        if ranks:
+            marked.setdefault(max(ranks)[-1], []).append(number)
+    return marked
+
+
+def shown_nodes(graph: EventGraph, num_aspects: int, marked: Sequence[int] = ()) -> pl.DataFrame:
     """The nodes to draw, with their `node` numbers, grouped by `aspect`, −1 for the minor partitions.
 
-    The aspects take turns at giving their best node, so that the small ones show too.
+    After the `marked` ones, the aspects take turns at giving their best node, so that small ones show too.
     """
     is_aspect = pl.col("partition").is_between(0, min(graph.num_focuses, num_aspects), "left")
     turn = pl.row_index().over("aspect") * pl.when(is_aspect).then(1).otherwise(TURNS_PER_MINOR_NODE)
@@ -27,16 +46,17 @@ def shown_nodes(graph: EventGraph, num_aspects: int) -> pl.DataFrame:
         graph.nodes.with_row_index("node")
         .with_columns(aspect=pl.when(is_aspect).then("partition").otherwise(-1))
         .sort("score", "node", descending=[True, False])
-        .sort(turn, maintain_order=True)
+        .sort(~pl.col("node").is_in(marked), turn, maintain_order=True)
         .head(MOST_NODES)
-        .sort(~is_aspect, "aspect", maintain_order=True)
+        .sort(~is_aspect, "aspect", -pl.col("score"), maintain_order=True)
     )
 
 
 @styled()
-def draw_graph(graph: EventGraph, colours: Sequence[str], width: float) -> Picture:
-    """Nodes in a ring, a row apart so that no names collide, each with its heaviest edges."""
-    nodes = shown_nodes(graph, len(colours))
+def draw_graph(graph: EventGraph, lines: Sequence[Line], colours: Sequence[str], width: float) -> Picture:
+    """Nodes in a ring, a row apart so that no names collide, each with its heaviest edges and its lines."""
+    marked = marked_nodes(graph, lines)
+    nodes = shown_nodes(graph, len(colours), list(marked))
     colours = [*colours, FAINT]  # The last is that of aspect −1.
     aspects = nodes["aspect"].to_numpy()
     rows = (len(nodes) + 1) // 2
@@ -81,6 +101,22 @@ def draw_graph(graph: EventGraph, colours: Sequence[str], width: float) -> Pictu
             style="normal" if node["is_entity"] else "italic",
             weight="bold" if leads else "normal",
         )
+        if node["node"] in marked:
+            axes.annotate(
+                " ".join(map(line_letter, marked[node["node"]])),
+                point,
+                (-10 * side, 0),
+                textcoords="offset points",
+                ha="left" if side < 0 else "right",
+                va="center",
+                size=7.5,
+                weight="bold",
+                bbox={
+                    "boxstyle": "round,pad=0.2",
+                    "facecolor": "white",
+                    "edgecolor": colours[node["aspect"]],
+                },
+            )
     return figure
 
 

@@ -73,10 +73,10 @@ def phrases(result: Run | Fit, which: int | str | Sequence[str]) -> Picture:
 
 
 def event_graph(summary: Run) -> Picture:
-    """EventRank's entities and event phrases, coloured by sub-event."""
+    """EventRank's entities and event phrases, coloured by sub-event, with a letter for each line."""
     if not isinstance(graph := getattr(summary, "evidence", None), EventGraph):
         raise InputError('Only a summary made with method="eventrank" has an event graph.')
-    return graph_chart.draw_graph(graph, Activity(summary).colours, WIDE)
+    return graph_chart.draw_graph(graph, summary.lines, Activity(summary).colours, WIDE)
 
 
 @styled()

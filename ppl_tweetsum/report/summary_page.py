@@ -124,7 +124,9 @@ class SummaryPage:
         if "aspects" in drawn and activity.time_curves is not None:
             drawn["time_curves"] = [time_charts.draw_time_curves(activity, width) for width in widths]
         if isinstance(graph, EventGraph) and len(graph.scores):
-            drawn["graph"] = [graph_chart.draw_graph(graph, activity.colours, width) for width in widths]
+            drawn["graph"] = [
+                graph_chart.draw_graph(graph, self.summary.lines, activity.colours, width) for width in widths
+            ]
         return drawn
 
     @cached_property

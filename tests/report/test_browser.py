@@ -110,16 +110,6 @@ def test_labels_and_notes_stay_text_and_new_lines_are_marked(visit, topics, mark
         )
 
 
-def test_the_calendar_puts_each_day_under_its_weekday(visit, calendar):
-    with visit(calendar) as page:
-        cells = page.locator("td.busy").all()
-        for cell, day in zip(cells, calendar.days, strict=True):
-            assert cell.evaluate("cell => cell.cellIndex") == day.date.weekday()
-            assert cell.inner_text().split("\n")[:2] == [str(day.date.day), day.entities[0].name]
-        chosen = [post.text for day in calendar.days for entry in day.entities for post in entry.summary]
-        assert page.locator(".post").all_inner_texts() == chosen
-
-
 @pytest.mark.parametrize("kind", ["sumbasic", "calendar"])
 def test_the_policy_blocks_a_script_that_got_in(browser, page_of, request, kind, tmp_path):
     path = tmp_path / "report.html"

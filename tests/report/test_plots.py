@@ -146,16 +146,21 @@ def test_users_words_stay_text_in_a_picture(sumbasic):
 
 def test_the_graph_colours_each_partition_as_its_aspect(eventrank):
     graph, axes = eventrank.evidence, plots.event_graph(eventrank).axes[0]
-    names = [re.sub(r"^\[\d+\] ", "", text.get_text()) for text in axes.texts]
+    texts = [text for text in axes.texts if not text.get_bbox_patch()]
+    names = [re.sub(r"^\[\d+\] ", "", text.get_text()) for text in texts]
     drawn = dict(zip(names, axes.collections[1].get_facecolors().tolist(), strict=True))
     stack = plots.intensity(eventrank).axes[0].patches
     for aspect, nodes in enumerate(graph.partitions[: graph.num_focuses]):
         assert tuple(drawn[graph.nodes["name"][int(nodes[0])]]) == stack[aspect].get_facecolor()
-    nodes = {
-        text.xy: graph.nodes["name"].index_of(name) for text, name in zip(axes.texts, names, strict=True)
-    }
+    nodes = {text.xy: graph.nodes["name"].index_of(name) for text, name in zip(texts, names, strict=True)}
     ends = [[nodes[tuple(end)] for end in path.vertices[[0, -1]]] for path in axes.collections[0].get_paths()]
     assert len(ends) > len(names) and all(graph.edges[a, b] > 0 for a, b in ends)
+
+    marks = [text for text in axes.texts if text.get_bbox_patch()]
+    marked = {letter: nodes[mark.xy] for mark in marks for letter in mark.get_text().split()}
+    assert sorted(marked) == list("ABCDEFGHIJ")
+    for letter, line in zip(sorted(marked), eventrank.lines, strict=True):
+        assert graph.mentions.matrix[line.document, marked[letter]]
 
 
 def test_traces_draw_every_chain(topics):

@@ -13,11 +13,11 @@ from ppl_tweetsum.io import output
 def command(
     files: Files,
     options: Options,
-    top: Annotated[int, typer.Option(metavar="N", help="The most entities to list for a day.")] = 10,
+    top: Annotated[int, typer.Option(metavar="N", help="The most stories to list for a day.")] = 10,
     format: Annotated[Literal["text", "json"], typer.Option(help="How to print the calendar.")] = "text",
     report: Report = None,
 ) -> None:
-    """Find the events in a stream: each day that posts refer to, with its top entities.
+    """Find the events in a stream: each day that posts refer to, with its top stories.
 
     Example: tweetsum calendar posts.csv --timezone America/New_York --top 5
     """
