@@ -70,6 +70,7 @@ class Widening:
         return found
 
     def accepts(self, blocks: Blocks) -> Bool[np.ndarray, " block"]:
+        """Tell which blocks are the event's. Training replaces this with the labels."""
         return blocks.features @ np.array(list(WEIGHTS.values())) > 0
 
     def blocks(self, event: Posts) -> Blocks:
