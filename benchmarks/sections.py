@@ -6,7 +6,8 @@ DATA holds crisislex_t26 and any other collections of event folders. Events of c
 being moved onto one week: either each is squeezed to span the whole week, or each keeps its pace and has its
 median post on one of four days, with the posts that then fall outside the week wrapped around. The score is
 the adjusted mutual information of posts' sections and their events. `--train` prints the weights of
-`SAME_EVENT`, which it fits to the events of `TRAINING` alone.
+`SAME_EVENT`, which it fits to the events of `TRAINING` alone. The present weights order its examples, so
+another round moves them a little.
 """
 
 import argparse

@@ -15,7 +15,7 @@ from ppl_tweetsum.sections.mixture import MOST_COMPONENTS, Members, Mixture
 SAME_EVENT = np.array(
     [[0.89, 2.62, 0.0, -4.39, 4.86, -0.73, -4.51, 22.13], [0.0, 0.0, 3.07, -4.51, 1.11, 0.16, -0.71, 10.04]]
 )
-"""Two logistic regressions on `Mixture.likeness`, as `benchmarks/sections.py --train` prints them."""
+"""Two logistic regressions on `Mixture.likeness`, fitted by `benchmarks/sections.py --train`."""
 LIKELY_ENOUGH = 0.3
 """Components are merged from this chance, since to split one event is the worse mistake."""
 UNLIKELY = 0.02
