@@ -1,12 +1,12 @@
 """How often `--focus` answers a question in three lines, and says so when the event has no answer.
 
     python benchmarks/questions.py DATA [--part development|held-out] [--weights WEIGHTS]
-    python benchmarks/questions.py DATA --fit     the weights for summaries/relevance.py
+    python benchmarks/questions.py DATA --weights WEIGHTS --fit     the weights for summaries/relevance.py
 
 questions.tsv has model-written questions. `facts` are the places in the event's facts.json of the facts
 that answer one, and are empty if the event does not. Only the development part may be tuned on.
 DATA is laid out as for training/train.py. WEIGHTS is what its --folds wrote, so that no event is read by a
-classifier that has seen it.
+classifier that has seen it. The shipped one has learned these very facts, which flatters the scores.
 """
 
 import argparse
@@ -134,6 +134,12 @@ def fitted_weights(tables: list[pl.DataFrame], names: list[str]) -> dict[str, fl
     return dict(zip(names, (minimize(loss, np.ones(len(names))).x / spread).round(2).tolist(), strict=True))
 
 
+def print_weights(questions: Iterator[Question]) -> None:
+    tables = [question.signs(signs_of_answers) for question in questions if question.sentences]
+    print("SHORTLIST_WEIGHTS =", fitted_weights(tables, list(SHORTLIST_WEIGHTS)))
+    print("WEIGHTS =", fitted_weights([table.filter("is_read") for table in tables], list(WEIGHTS)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -145,12 +151,10 @@ def main() -> None:
     questions = read_questions(
         arguments.data, "development" if arguments.fit else arguments.part, arguments.weights
     )
-    if not arguments.fit:
-        return report(pl.DataFrame(list(map(outcome, questions))))
-    tables = [question.signs(signs_of_answers) for question in questions if question.sentences]
-    print("SHORTLIST_WEIGHTS =", fitted_weights(tables, list(SHORTLIST_WEIGHTS)))
-    print("WEIGHTS =", fitted_weights([table.filter("is_read") for table in tables], list(WEIGHTS)))
-    return None
+    if arguments.fit:
+        print_weights(questions)
+    else:
+        report(pl.DataFrame(list(map(outcome, questions))))
 
 
 if __name__ == "__main__":

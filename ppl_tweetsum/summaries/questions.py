@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from ppl_tweetsum.classifier.classify import shipped_weights
 from ppl_tweetsum.corpus import Corpus
@@ -23,7 +23,9 @@ LEAST_EVIDENCE, CLEAR_EVIDENCE = -6.5, 0.0
 """Nothing answers if no document has the first. A document with the second clearly does."""
 EVIDENCE_MARGIN, SCORE_MARGIN = 10.0, 7.0
 """A document is padding if its score, or its unclear evidence, is this far behind the best."""
-NO_CHATTER = 0.1
+RELEVANCE_WEIGHT, LIKENESS_COST = 2.0, 15.0
+"""What the logarithm of an answer's relevance adds to its score, and its cosine with a line takes away."""
+NO_CHATTER = 0.01
 """An answer with this relevance can be a line, however little it reads like news."""
 MOST_GUESSES = 3
 """The most lines if nothing answers clearly."""
@@ -52,6 +54,8 @@ def choose_lines(
         settings = replace(settings, pin=(*settings.pin, *corpus.posts["id"].gather(owed)))
     selection = Answering(corpus, grouping, claims, settings, focus)
     chosen = selection.complete(shipped_weights()["selection/weights"])
+    if doubts and chosen == pinned:  # Every guess was barred.
+        return pinned, _unanswered(settings)
     if doubts or settings.k in ("auto", len(chosen)):
         return chosen, doubts
     return chosen, [
@@ -70,11 +74,16 @@ class Answering(Selection):
         settings: Settings,
         focus: Focus | None = None,
     ) -> None:
-        relevance = np.ones(corpus.num_documents) if focus is None or settings.focus is None else focus
-        if settings.focus is not None:
-            claims = replace(claims, news=np.maximum(claims.news, LEAST_WANTED * (relevance >= NO_CHATTER)))
+        self.likeness_cost, relevance = 0.0, np.ones(corpus.num_documents)
+        if focus is not None and settings.focus is not None:
+            self.likeness_cost, relevance = LIKENESS_COST, np.maximum(focus, 1e-9)
+            claims = replace(claims, news=np.maximum(claims.news, LEAST_WANTED * (focus >= NO_CHATTER)))
         super().__init__(corpus, grouping, claims, settings, focus)
-        self.style += np.log(np.maximum(relevance[self.candidates], 1e-9))
+        self.style += RELEVANCE_WEIGHT * np.log(relevance[self.candidates])
+
+    def add(self, document: int) -> None:
+        super().add(document)
+        self.style -= self.likeness_cost * self.claims.terms.cosines(document)[self.candidates]
 
 
 def focus_of(
@@ -93,7 +102,7 @@ def focus_of(
     has_words = (keywords.share > 0 if keywords.is_list else keywords.has_all) & is_shown
     has_words &= "?" not in settings.focus
     if evidence.max() < LEAST_EVIDENCE and not has_words.any():
-        return np.zeros(corpus.num_documents), [f"No post answers {settings.focus!r}."]
+        return np.zeros(corpus.num_documents), _unanswered(settings)
 
     is_clear = has_words.any() or evidence.max() >= CLEAR_EVIDENCE
     # Weak evidence tells answers apart poorly, so a guess needs only to be near the best.
@@ -106,7 +115,11 @@ def focus_of(
     return _corrected(claims, focus), doubts
 
 
-def _relevance(scores: Float[np.ndarray, " document"], answers: np.ndarray) -> Focus:
+def _unanswered(settings: Settings) -> list[str]:
+    return [f"No post answers {settings.focus!r}."]
+
+
+def _relevance(scores: Float[np.ndarray, " document"], answers: Bool[np.ndarray, " document"]) -> Focus:
     """Give the best of the answers 1, and the others less. One that has no score gets the least."""
     best = scores[answers].max(initial=np.finfo(float).min)
     return np.exp(np.clip(scores - best, -SCORE_MARGIN, 0)) * answers

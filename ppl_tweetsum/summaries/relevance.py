@@ -21,8 +21,8 @@ from ppl_tweetsum.summaries.keywords import Keywords
 from ppl_tweetsum.text.words import MENTION, clean, guess_language
 
 # `benchmarks/questions.py --fit` prints these two sets of weights.
-SHORTLIST_WEIGHTS = {"words": 7.8, "kinds": 7.7, "wanted": 2.4}
-WEIGHTS = {"reranked": 0.58, "nearness": 13.2, "development": 16.3, "kinds": 4.3, "wanted": 4.2}
+SHORTLIST_WEIGHTS = {"words": 13.6, "kinds": 3.7, "wanted": 1.4}
+WEIGHTS = {"reranked": 0.61, "nearness": 4.9, "development": 15.9, "kinds": 3.1, "wanted": 1.1}
 RERANKED_BY_NEARNESS = 20.6, -16.6
 """The slope and intercept of a cautious guess at the reranker's score, for a post that it cannot read."""
 
