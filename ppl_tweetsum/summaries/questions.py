@@ -29,8 +29,8 @@ NO_CHATTER = 0.01
 """An answer with this relevance can be a line, however little it reads like news."""
 MOST_GUESSES = 3
 """The most lines if nothing answers clearly."""
-ASKED_SHARE = 1 / 3
-"""A question is about a measure if this share of its answers give a value for it."""
+ASKED_SHARE = 0.2
+"""A question is about a measure if this share of its answers give it, and half as many as give any other."""
 OVERTAKEN = 0.05
 """What is left of an answer's relevance if later reports reversed it or revised the figure asked for."""
 
@@ -140,15 +140,11 @@ def _corrected(claims: Claims, focus: Focus) -> Focus:
 
 def _asked(claims: Claims, focus: Focus) -> list[int]:
     """Return the quantities that the question is about, such as the dead, the most answered first."""
-    figures, shares = claims.figures, (focus > 0) @ claims.figures.counts / np.count_nonzero(focus)
-    return [
-        number
-        for number in np.argsort(-shares, kind="stable")
-        # Each score of a match was news of its own.
-        if shares[number] >= ASKED_SHARE
-        and figures.quantities[number].is_measure
-        and figures.quantities[number].name != "score"
-    ]
+    # Each score of a match was news of its own.
+    is_running = [each.is_measure and each.name != "score" for each in claims.figures.quantities]
+    shares = (focus > 0) @ claims.figures.counts * is_running / np.count_nonzero(focus)
+    num_asked = np.count_nonzero(shares >= max(ASKED_SHARE, shares.max(initial=0) / 2))
+    return np.argsort(-shares, kind="stable")[:num_asked].tolist()
 
 
 def _standing_answers(claims: Claims, focus: Focus, pinned: list[int]) -> list[int]:
