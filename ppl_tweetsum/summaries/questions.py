@@ -13,7 +13,14 @@ from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.keywords import Keywords
-from ppl_tweetsum.summaries.relevance import NUM_RERANKED, WEIGHTS, signs_of_answers, weighted
+from ppl_tweetsum.summaries.relevance import (
+    NUM_RERANKED,
+    SHORTLIST_WEIGHTS,
+    WEIGHTS,
+    first_signs,
+    signs_of_answers,
+    weighted,
+)
 from ppl_tweetsum.summaries.selection import LEAST_WANTED, Focus, Selection, select_lines
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 
@@ -93,11 +100,16 @@ def focus_of(
     if settings.focus is None:
         return None, []
     keywords = Keywords.of(corpus, settings.focus)
-    signs = signs_of_answers(corpus, grouping, claims, settings, keywords)
-    is_shown = ~np.isin(signs["document"], excluded_documents(corpus, settings))
-    scores = signs.select(weighted(WEIGHTS).fill_null(-np.inf)).to_series().to_numpy()
-    read = pl.when("is_read", is_shown).then(weighted(EVIDENCE))
-    evidence = signs.select(read.fill_null(-np.inf)).to_series().to_numpy()
+    is_shown = ~np.isin(np.arange(corpus.num_documents), excluded_documents(corpus, settings))
+    if keywords.is_list and all(map(len, keywords.documents)):
+        # The published networks answer a list of the event's own words no better, so they are not fetched.
+        signs, weights = first_signs(corpus, grouping, claims, settings, keywords), SHORTLIST_WEIGHTS
+        evidence = np.full(corpus.num_documents, -np.inf)
+    else:
+        signs, weights = signs_of_answers(corpus, grouping, claims, settings, keywords), WEIGHTS
+        read = pl.when("is_read", is_shown).then(weighted(EVIDENCE))
+        evidence = signs.select(read.fill_null(-np.inf)).to_series().to_numpy()
+    scores = signs.select(weighted(weights).fill_null(-np.inf)).to_series().to_numpy()
     # Whoever types words, and no question, wants at least the posts that have them.
     has_words = (keywords.share > 0 if keywords.is_list else keywords.has_all) & is_shown
     has_words &= "?" not in settings.focus

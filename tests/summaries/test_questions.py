@@ -108,6 +108,14 @@ def test_each_word_of_a_list_is_answered(event, focus):
     assert sorted(ask(event, focus)[0]) == ["diesel", "ferry"]
 
 
+def test_a_list_of_the_events_own_words_needs_no_model(event, monkeypatch):
+    monkeypatch.delattr(relevance, "embed")
+    monkeypatch.delattr(relevance, "rerank")
+    assert sorted(ask(event, "ferry diesel")[0]) == ["diesel", "ferry"]
+    assert ask(event, "ferry, diesel", exclude="ferry")[0] == ["diesel"]
+    assert ask(event, "ferry diesel", exclude=["ferry", "diesel"]) == ([], "No post answers 'ferry diesel'.")
+
+
 @pytest.mark.parametrize(
     ("focus", "is_list"),
     [
