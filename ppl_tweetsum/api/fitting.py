@@ -27,10 +27,11 @@ from ppl_tweetsum.inference.results import diagnostics, timing, warm_start
 from ppl_tweetsum.inference.results.topic_count import choose_num_topics
 from ppl_tweetsum.io import ReadOptions, Source
 from ppl_tweetsum.io.output import pandas_frame
+from ppl_tweetsum.sections import summarize_posterior
 from ppl_tweetsum.settings import STEERING_OPTIONS, Length, Settings, refuse_other_options
 from ppl_tweetsum.store import folders, records
 from ppl_tweetsum.store.records import FitRecord
-from ppl_tweetsum.summaries import Summary, summarize_topics
+from ppl_tweetsum.summaries import Summary
 from ppl_tweetsum.summaries.novelty import Update
 
 if TYPE_CHECKING:
@@ -40,13 +41,14 @@ if TYPE_CHECKING:
 class Fit(FitRecord):
     """A fitted topic model, which can be checked, summarized, saved and updated."""
 
-    def summarize(self, k: Length = 10, **steering: Any) -> Run:
-        """Make a timeline of at most `k` posts. `steering` is `focus`, `prefer`, `pin` or `exclude`.
+    def summarize(self, k: Length = 10, **options: Any) -> Run:
+        """Make a timeline of at most `k` posts.
 
+        `options` are `focus`, `prefer`, `pin`, `exclude`, `by`, `title` and `timezone`, as in `Settings`.
         After an update, each line says whether it is `new`.
         """
-        refuse_other_options("summarize", steering, STEERING_OPTIONS)
-        settings = settings_of(self, k=k, **steering)
+        refuse_other_options("summarize", options, (*STEERING_OPTIONS, "by", "title", "timezone"))
+        settings = settings_of(self, k=k, **options)
         return Run.of(summarize_fit(self, settings), settings, self)
 
     def update(
@@ -216,7 +218,7 @@ def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     """Choose the lines of a fit and, if it was updated, mark those that are new."""
     settings = with_repeats_excluded(fitted.corpus.posts, settings)
     shown = fitted.checkpoint.shown if fitted.checkpoint else []
-    return summarize_topics(
+    return summarize_posterior(
         fitted, settings, None if fitted.arrived is None else Update(fitted.arrived, shown)
     )
 

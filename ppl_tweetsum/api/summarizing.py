@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ppl_tweetsum.api.fitting import summarize_fit
 from ppl_tweetsum.api.methods import Method
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.api.searching import find_event
@@ -12,7 +13,7 @@ from ppl_tweetsum.events.eventrank import summarize_eventrank
 from ppl_tweetsum.events.graph import EventGraph
 from ppl_tweetsum.io import Source
 from ppl_tweetsum.retrieval import as_queries
-from ppl_tweetsum.sections import summarize_events, summarize_posterior
+from ppl_tweetsum.sections import summarize_events
 from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL, Length, Settings
 from ppl_tweetsum.summaries import Summary
 from ppl_tweetsum.summaries.sumbasic import summarize_sumbasic
@@ -38,7 +39,7 @@ def summarize(
     if settings.method not in METHODS_WITHOUT_MODEL:
         fit = method.fit(found.event)
         # The excluded posts have left the event already.
-        return Run.of(summarize_posterior(fit, replace(settings, exclude=())), settings, fit, found)
+        return Run.of(summarize_fit(fit, replace(settings, exclude=())), settings, fit, found)
     corpus = method.corpus(found.event)
     if settings.by:
         summary = summarize_events(corpus, settings, lambda part: _without_model(part, settings)[0])

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from ppl_tweetsum.api.exclusion import exclude_posts
-from ppl_tweetsum.api.fitting import Fit, load, settings_of
+from ppl_tweetsum.api.fitting import Fit, load, settings_of, summarize_fit
 from ppl_tweetsum.api.methods import engine
 from ppl_tweetsum.api.model_files import load_model, running_code_of
 from ppl_tweetsum.api.run import Run
@@ -18,12 +18,10 @@ from ppl_tweetsum.feedback import note
 from ppl_tweetsum.io import Source
 from ppl_tweetsum.io.withdrawals import successors
 from ppl_tweetsum.retrieval import Search, Stream, match_queries, search_stream
-from ppl_tweetsum.sections import summarize_posterior
 from ppl_tweetsum.settings import READING_OPTIONS, Length, Settings, refuse_other_options
 from ppl_tweetsum.store import folders
 from ppl_tweetsum.store.checkpoints import Checkpoint, history_of, remains_of
 from ppl_tweetsum.store.folders import Folder
-from ppl_tweetsum.summaries.novelty import Update
 
 BACKGROUND_POSTS = 100_000
 _CHANGEABLE = ("by", "title", "method", "inference", "spacy_model", "device", "exclude", *READING_OPTIONS)
@@ -114,9 +112,7 @@ def _update(folder: Folder, source: Source, options: dict[str, Any]) -> Run:
         + (f" Withdrawn or excluded since: {gone:,}." if gone > 0 else "")
     )
     try:
-        summary = summarize_posterior(
-            fit, replace(settings, exclude=()), Update(np.asarray(fit.arrived), checkpoint.shown)
-        )
+        summary = summarize_fit(fit, replace(settings, exclude=()))
     except InputError:
         if gone > 0:  # They must leave the save even if, say, the models for a focus cannot be fetched.
             _save(fit, found, [], folder)

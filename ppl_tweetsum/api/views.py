@@ -14,13 +14,22 @@ from ppl_tweetsum.inference.results.diagnostics import coherence
 from ppl_tweetsum.inference.results.timing import topic_times
 from ppl_tweetsum.io.output import terminal_text
 from ppl_tweetsum.store.records import FitRecord, model_name
+from ppl_tweetsum.text.obscenities import are_obscene
 
 TOP_WORDS = 8
 
 
+def _shown_words(fit: FitRecord) -> list[list[str]]:
+    """Return each topic's top words, with the next ones in place of any obscenities."""
+    ranked = fit.top_words(4 * TOP_WORDS)
+    words = pl.Series([word for words in ranked for word in words], dtype=pl.String)
+    barred = set(words.filter(are_obscene(words, fit.corpus.documents["text"])))
+    return [[word for word in words if word not in barred][:TOP_WORDS] for words in ranked]
+
+
 def topic_table(fit: FitRecord) -> pl.DataFrame:
     posts = np.bincount(fit.document_topics.argmax(1)[fit.corpus.post_document], minlength=fit.num_topics)
-    words = [", ".join(words) for words in fit.top_words(TOP_WORDS)]
+    words = [", ".join(words) for words in _shown_words(fit)]
     table = pl.DataFrame({"share": fit.topic_shares, "posts": posts, "words": words})
     medians = topic_times(fit).drop(cs.ends_with("_low", "_high"))
     return medians.hstack(table).select(
@@ -36,7 +45,7 @@ def _heading(fit: FitRecord) -> str:
 
 
 def as_text(fit: FitRecord, warnings: Sequence[str]) -> str:
-    topics = enumerate(zip(fit.topic_shares, fit.top_words(TOP_WORDS), strict=True))
+    topics = enumerate(zip(fit.topic_shares, _shown_words(fit), strict=True))
     rows = [
         f"{number:>4} {share:>4.0%}  {terminal_text(', '.join(words))}" for number, (share, words) in topics
     ]

@@ -131,6 +131,12 @@ class Corpus:
         training = coding.apply(grouping, tokens, self.covariate_names, self.tagger)
         return training, coding.apply(*held, self.covariate_names, self.tagger)
 
+    def part(self, kept: Bool[np.ndarray, " document"]) -> "Corpus":
+        """Return the `kept` documents and their posts, on this corpus's vocabulary, clock and categories."""
+        if kept.all():
+            return self
+        return self._coding.apply(*self._part(kept), self.covariate_names, self.tagger)
+
     def _part(self, kept: Bool[np.ndarray, " document"]) -> tuple[Grouping, pl.DataFrame]:
         """Return the posts and tokens of some of the documents, numbered afresh."""
         has_post, owners = kept[self.post_document], self.tokens["document"].to_numpy()

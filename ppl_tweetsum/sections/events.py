@@ -97,17 +97,8 @@ def _parts(corpus: Corpus, news: Float[np.ndarray, " document"], seed: int) -> l
         title = "Other posts" if event == OTHER else event_name(corpus, documents) or f"Event {event + 1}"
         if any(part.title == title for part in parts):
             title += f" (event {event + 1})"
-        parts.append(
-            _Part(title, event != OTHER, documents, kept[corpus.post_document], _part_of(corpus, kept))
-        )
+        parts.append(_Part(title, event != OTHER, documents, kept[corpus.post_document], corpus.part(kept)))
     return parts
-
-
-def _part_of(corpus: Corpus, kept: Bool[np.ndarray, " document"]) -> Corpus:
-    if kept.all():
-        return corpus
-    grouping, tokens = corpus._part(kept)
-    return corpus._coding.apply(grouping, tokens, (), corpus.tagger)
 
 
 def _joined(whole: Summary, parts: Sequence[_Part], summaries: Sequence[Summary]) -> Summary:

@@ -133,9 +133,10 @@ def _aspect(
 
 
 def _busiest_time(times: pl.Series) -> datetime | None:
-    """The middle one of the half of the times that lie closest together."""
+    """Return the middle one of the times in the fullest hour, which may begin at any of them."""
     if times.is_empty():
         return None
-    times, half = times.sort(), len(times) // 2
-    spans = times.dt.epoch().diff(half).drop_nulls().to_numpy()
-    return times[int(spans.argmin()) + half // 2]
+    times = times.sort()
+    seconds = times.dt.epoch("s").to_numpy()
+    counts = np.searchsorted(seconds, seconds + 3600) - np.arange(len(seconds))
+    return times[int(counts.argmax() + counts.max() // 2)]

@@ -75,7 +75,7 @@ class Aspect:
         id: Its number from 0; for a topic model, the topic's.
         label: Its first few phrases.
         phrases: The noun phrases that set it apart, best first.
-        peak: The middle of the shortest span of time that holds half of its posts; None without posts.
+        peak: The median time of the posts in its fullest hour; None without posts.
         posts: How many posts are mainly about it, reposts included.
     """
 

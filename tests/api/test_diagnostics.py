@@ -205,6 +205,14 @@ def test_words_are_shown_as_text(planted_fit, monkeypatch):
     assert "\x1b" not in repr(planted_fit)
 
 
+def test_the_next_word_is_shown_in_place_of_an_obscenity(planted_fit, monkeypatch):
+    ranked = ["fuck", *(f"w{number}" for number in range(9))]
+    monkeypatch.setattr(ts.Fit, "top_words", lambda self, count: [ranked[:count]] * 3)
+    shown = ", ".join(ranked[1:9])
+    assert planted_fit.to_polars()["words"].to_list() == [shown] * 3
+    assert f"%  {shown}\n" in repr(planted_fit) and f"<td>{shown}</td>" in planted_fit._repr_html_()
+
+
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_arviz_gets_the_draws_by_chain_and_topic(planted_fit):
     data = planted_fit.to_arviz()

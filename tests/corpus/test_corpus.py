@@ -81,6 +81,15 @@ def test_split_puts_each_post_on_one_side():
     assert sorted(training.posts["id"].append(test.posts["id"])) == sorted(corpus.posts["id"])
 
 
+def test_a_part_keeps_its_posts_copies_and_the_wholes_coding():
+    corpus = corpus_of(["a b", "c d", "e b", "c d"], n=[7, 8, 9, 8])
+    part = corpus.part((corpus.documents["text"] != "a b").to_numpy())
+    assert sorted(part.posts["text"]) == ["c d", "c d", "e b"] and part.vocabulary == corpus.vocabulary
+    assert part.documents["text"].gather(part.post_document).equals(part.posts["text"])
+    assert spelled(part) == spelled(corpus)[1:] and part.time.tolist() == corpus.time[1:].tolist()
+    assert part.covariates["n"].tolist() == corpus.covariates["n"][1:].tolist()
+
+
 def test_covariates_follow_their_posts():
     corpus = corpus_of(["a | b", "c", "d"], [2, 0, 1], unit="phrase", n=[7, 8, 9], kind=["y", None, "x"])
     assert corpus.covariates["n"].tolist() == [8, 9, 7, 7]

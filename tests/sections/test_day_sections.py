@@ -36,6 +36,12 @@ def ids_of(summary, section):
     return {line.id for line in summary.lines if line.section == section}
 
 
+def test_a_fit_gives_the_same_days_again(run):
+    again = run.evidence.summarize(k=3, by="day", timezone=ZONE, title="Edda")
+    assert (again.sections, again.lines) == (run.sections, run.lines)
+    assert again.render() == "Edda\n====\n" + run.render()
+
+
 def test_days_are_local_and_hold_every_post(run):
     posts = run.posts_with_aspects()
     days = [time.astimezone(ZoneInfo(ZONE)).date() for time in posts["created_at"]]

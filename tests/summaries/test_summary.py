@@ -68,6 +68,14 @@ def test_aspects_have_phrases_peaks_and_sizes(summary):
     assert [summary.aspects[0].peak, summary.aspects[3].peak] == [at("01T08:40"), None]
 
 
+def test_a_peak_is_in_the_fullest_hour_though_most_posts_lie_thinly_elsewhere():
+    thin = [f"01T{hour:02}:00" for hour in range(0, 16, 2)]
+    times = [*thin, "05T09:50", "05T10:05", "05T10:20"]
+    rows = [{"id": time, "created_at": at(time), "text": "The depot roof collapsed"} for time in times]
+    corpus = Corpus.from_posts(read_posts(pl.DataFrame(rows)))
+    assert build_summary(corpus, [0], np.array([0]), Settings(k=1)).aspects[0].peak == at("05T10:05")
+
+
 def test_without_aspects_each_line_is_one(corpus, caplog):
     summary = build_summary(corpus, [3, 0], None, Settings(k=5))
     assert summary.document_aspects.tolist() == [0, 0, 1, 1, -1]
