@@ -7,16 +7,21 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 import polars as pl
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from ppl_tweetsum.classifier import network
-from ppl_tweetsum.classifier.encoding import FEATURES, encode
-from ppl_tweetsum.classifier.labels import KINDS, NUMBER_LABELS, POST_LABELS
+from ppl_tweetsum.classifier.encoding import FEATURES, Encoded, encode
+from ppl_tweetsum.classifier.labels import KINDS, NUMBER_LABELS, POST_LABELS, WORDED
+from ppl_tweetsum.classifier.meanings import meaning_table
 from ppl_tweetsum.text.numbers import cut_with_numbers
 
-WIDTH, UNITS, CONTEXT_UNITS = 32, 64, 64
-STEPS, BATCH, NUMBER_BATCH = 3000, 40, 128
-LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.01, 0.15, 0.25
+WIDTH, UNITS, CONTEXT_UNITS = 32, 96, 64
+STEPS, BATCH, NUMBER_BATCH = 3500, 80, 128
+LEARNING_RATE, WEIGHT_DECAY, DROPOUT = 0.008, 0.08, 0.25
 KIND_WEIGHT = 0.7
+TURNS, TURN_WEIGHT = ("ending", "denial", "revises"), 3
+"""These labels are rare, and a miss leaves a withdrawn claim standing."""
 LEAST_EVENTS = 3
 """A form, prefix or suffix is learned if so many events use it, which keeps out the names of any one."""
 
@@ -48,15 +53,22 @@ def train_classifier(examples: pl.DataFrame, seed: int = 0) -> dict[str, np.ndar
     targets = examples.select(POST_LABELS).to_numpy()[encoded.piece_text]
     numbers = number_targets(tokens.drop_nulls("value").with_row_index("number"), examples)
     contexts, labels = encoded.contexts[numbers["number"]], numbers["target"].to_physical().to_numpy()
-    importance = np.where(np.isin(POST_LABELS, KINDS), KIND_WEIGHT, 1)
+    meanings = meaning_table()[encoded.meanings]
+    importance = np.select(
+        [np.isin(POST_LABELS, TURNS), np.isin(POST_LABELS, KINDS)], [TURN_WEIGHT, KIND_WEIGHT], 1
+    )
 
     def loss(weights: network.Weights, rows: jax.Array, number_rows: jax.Array, key: jax.Array) -> jax.Array:
         keys, tables = jax.random.split(key, 3), [weights[f"{name}/table"] for name in FEATURES]
 
         def embed(types: jax.Array, key: jax.Array) -> jax.Array:
             values = jnp.asarray(encoded.features)[types]
-            kept = _dropped(key, jnp.ones(values.shape)) * (types > 0)[..., None]
-            return sum(table[values[..., n]] * kept[..., n, None] for n, table in enumerate(tables))
+            keys = jax.random.split(key)
+            kept = _dropped(keys[0], jnp.ones(values.shape)) * (types > 0)[..., None]
+            # A word often has to do with its meaning alone, as one that was never seen will.
+            kept = kept.at[..., 1:].multiply(_dropped(keys[1], jnp.ones((*types.shape, 1))))
+            spelled = sum(table[values[..., n]] * kept[..., n, None] for n, table in enumerate(tables))
+            return spelled + jnp.asarray(meanings)[types] @ weights["meaning/table"]
 
         pooled = network.pooled_units(weights, embed(jnp.asarray(encoded.pieces)[rows], keys[0]))
         logits, target = network.dense(weights, "post", _dropped(keys[1], pooled)), jnp.asarray(targets)[rows]
@@ -78,7 +90,23 @@ def train_classifier(examples: pl.DataFrame, seed: int = 0) -> dict[str, np.ndar
         generator.integers(len(labels), size=(STEPS, NUMBER_BATCH)),
         jax.random.split(jax.random.key(seed), STEPS),
     )
-    return _stored(jax.lax.scan(step, (first, optimizer.init(first)), batches)[0][0], known)
+    trained = jax.lax.scan(step, (first, optimizer.init(first)), batches)[0][0]
+    return _stored(trained, known) | train_phrases(encoded, examples)
+
+
+def train_phrases(encoded: Encoded, examples: pl.DataFrame) -> dict[str, np.ndarray]:
+    """Fit a logistic regression on words and pairs of words for each of the `WORDED` labels."""
+    phrases, targets = encoded.phrases(), examples.select(WORDED).to_numpy()[encoded.piece_text]
+    is_known = ~np.isnan(targets[:, 0])
+    phrases = sparse.csr_matrix(phrases[is_known] * (phrases.sum(axis=0) >= LEAST_EVENTS))
+    phrases = sparse.csr_matrix(
+        (phrases.data, phrases.indices.astype(np.int32), phrases.indptr.astype(np.int32)), phrases.shape
+    )
+    fits = [LogisticRegression(C=3, solver="liblinear").fit(phrases, y) for y in targets[is_known].T]
+    return {
+        "phrases/weights": np.column_stack([fit.coef_[0] for fit in fits]).astype(np.float16),
+        "phrases/bias": np.array([fit.intercept_[0] for fit in fits], np.float32),
+    }
 
 
 def _shared_values(used: pl.DataFrame, value: pl.Expr) -> pl.Series:
@@ -100,6 +128,7 @@ def _first_weights(generator: np.random.Generator, known: Mapping[str, pl.Series
     }
     for name, shape in layers.items():
         weights |= {name: generator.normal(0, shape[0] ** -0.5, shape), f"{name}_bias": np.zeros(shape[1])}
+    weights["meaning/table"] = generator.normal(0, 0.1, (meaning_table().shape[1], WIDTH))
     weights["post_bias"] -= 2
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
@@ -111,6 +140,7 @@ def _dropped(key: jax.Array, values: jax.Array) -> jax.Array:
 def _stored(weights: network.Weights, known: Mapping[str, pl.Series]) -> dict[str, np.ndarray]:
     """Embeddings are kept as bytes, which changes no score and makes the file a third of the size."""
     stored = {name: np.asarray(array, np.float16) for name, array in weights.items() if "/" not in name}
+    stored["meaning/table"] = np.asarray(weights["meaning/table"], np.float16)
     for name in FEATURES:
         table = weights[f"{name}/table"]
         scale = np.abs(table).max() / 127

@@ -19,6 +19,7 @@ COLUMNS = {
     "is_tentative": pl.Int8,
     "numbers": pl.String,
 }
+STORY_COLUMNS = {"thread": pl.String, "stage": pl.Int8, "grade": pl.Int8, "numbers": pl.String}
 FACT_POSTS = 700
 """Posts without a grade that each event with a facts.json adds."""
 
@@ -47,6 +48,28 @@ def public_examples(folder: Path, labels: pl.DataFrame) -> pl.DataFrame:
     return examples.select("text", *COLUMNS, "is_fact", event=pl.lit(str(folder)))
 
 
+def read_pairs() -> pl.DataFrame:
+    schema = {
+        "old": pl.String,
+        "new": pl.String,
+        "old_value": pl.Float64,
+        "new_value": pl.Float64,
+        "label": pl.Int64,
+    }
+    return pl.read_csv(HERE / "pairs.tsv", separator="\t", schema=schema)
+
+
+def read_stories() -> pl.DataFrame:
+    """Return the posts of the model-written stories, in order, with their `story`, `thread` and `stage`."""
+    rows = pl.concat(
+        pl.read_csv(path, separator="\t", quote_char=None, schema_overrides=STORY_COLUMNS).with_columns(
+            story=pl.format(path.stem + "/{}", "story")
+        )
+        for path in sorted(HERE.glob("stories/*.tsv"))
+    )
+    return rows.with_columns(pl.col("kinds").fill_null(""))
+
+
 def read_examples(data: Path) -> pl.DataFrame:
     """Return a row for each example: `text`, `event`, `numbers`, and the `POST_LABELS`, null if not known."""
     labels = read_labels(HERE / "labels.tsv", "digest")
@@ -56,14 +79,18 @@ def read_examples(data: Path) -> pl.DataFrame:
         read_labels(path, "text").with_columns(event=pl.format(path.stem + "/{}", pl.row_index()))
         for path in sorted(HERE.glob("posts/*.tsv"))
     ]
+    is_figure = pl.col("thread").str.contains("[n-z]")
+    stories = read_stories().with_columns(
+        event="story", revises=(is_figure & (pl.col("stage") > 1)).fill_null(False)
+    )
     grade, kinds = pl.col("grade"), pl.col("kinds").str.split(" ")
     return (
-        pl.concat([*public, *written], how="diagonal")
+        pl.concat([*public, *written, stories], how="diagonal")
         .with_columns(
             **{name: grade > least for least, name in enumerate(GRADES)},
             # Chatter states no kind of news. Of grade 1 it is not known.
             **{kind: pl.when(grade == 0).then(False).otherwise(kinds.list.contains(kind)) for kind in KINDS},
             is_opinion=pl.coalesce("is_opinion", pl.when(grade >= 2).then(0)),
         )
-        .select("text", "event", "numbers", pl.col(POST_LABELS).cast(pl.Float32))
+        .select("text", "event", "story", "numbers", pl.col(POST_LABELS).cast(pl.Float32))
     )
