@@ -8,17 +8,20 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import polars as pl
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Float
+from scipy.special import expit
 
 from ppl_tweetsum.classifier import network
-from ppl_tweetsum.classifier.encoding import FEATURES, encode
-from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS
+from ppl_tweetsum.classifier.encoding import FEATURES, Encoded, encode
+from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS, WORDED
+from ppl_tweetsum.classifier.meanings import meaning_table
 from ppl_tweetsum.text.numbers import cut_with_numbers
 from ppl_tweetsum.text.words import is_stop_word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 # One shape serves every input, so the compilation cache always hits.
 BLOCK = 256
+RANGE_WORDS = ["to", "and", "or", "a", "à", "y", "e", "et", "o", "ou"]
 
 Stored = Mapping[str, np.ndarray]
 """The network's weights and, for each feature, its known `values` and their `embedding`."""
@@ -30,8 +33,9 @@ class Classified(NamedTuple):
     posts: pl.DataFrame
     """A row for each text, with the probability of each of `POST_LABELS`."""
     numbers: pl.DataFrame
-    """A row for each number: its `text`, `value` and `second`, its likeliest `measure`, the probabilities
-    that it `is_measure` or `is_amount` of some other kind, and the `unit` that stands next to it."""
+    """A row for each number: its `text`, `value` and `second`, its likeliest `measure`, and the probabilities
+    that it `is_measure`, `is_amount` or `is_aside`. Also the `unit` next to it, the `next_word` after that,
+    and the `range_start` if it ends a range such as "5 to 15"."""
 
 
 @cache
@@ -54,7 +58,7 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
     stored = stored or shipped_weights()
     tokens = cut_with_numbers(texts)
     encoded = encode(tokens, known_values(stored))
-    embedded = _embedded(stored, encoded.features)
+    embedded = _embedded(stored, encoded)
     weights = jax.device_put({name: x.astype(np.float32) for name, x in stored.items() if "/" not in name})
 
     def in_blocks(apply: Callable[..., Array], types: np.ndarray) -> np.ndarray:
@@ -63,7 +67,12 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
         return np.concatenate(list(map(np.asarray, blocks)))[: len(types)]
 
     by_text = np.zeros((len(texts), len(POST_LABELS)), np.float32)
-    np.maximum.at(by_text, encoded.piece_text, in_blocks(_post_probabilities, encoded.pieces))
+    by_piece, worded = in_blocks(_post_probabilities, encoded.pieces), [POST_LABELS.index(x) for x in WORDED]
+    by_words = expit(
+        encoded.phrases() @ stored["phrases/weights"].astype(np.float32) + stored["phrases/bias"]
+    )
+    by_piece[:, worded] = (by_piece[:, worded] + by_words) / 2
+    np.maximum.at(by_text, encoded.piece_text, by_piece)
     by_number = in_blocks(_number_probabilities, encoded.contexts)
     by_measure = by_number[:, : len(MEASURES)]
     return Classified(
@@ -72,24 +81,39 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
             measure=pl.Series(list(MEASURES)).gather(by_measure.argmax(1)),
             is_measure=by_measure.max(1),
             is_amount=by_number[:, NUMBER_LABELS.index("amount")],
+            is_aside=by_number[:, NUMBER_LABELS.index("aside")],
         ),
     )
 
 
 def _with_units(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Keep the numbers, each with the content word right after it, or else the last one before it."""
+    """Keep the numbers, each with the content words next to it. A currency or per cent sign is one too."""
     word = pl.col("token").str.to_lowercase()
-    units = tokens.select(pl.col("token").unique()).filter(word.str.contains(r"^\p{L}"), ~is_stop_word(word))
-    tokens = tokens.join(units.with_columns(unit=word), "token", "left", maintain_order="left")
+    units = tokens.select(pl.col("token").unique()).filter(
+        word.str.contains(r"^[\p{L}\p{Sc}%]"), ~is_stop_word(word)
+    )
+    tokens = tokens.remove(word == "-").join(
+        units.with_columns(unit=word), "token", "left", maintain_order="left"
+    )
     unit, text = pl.col("unit"), pl.col("text")
-    after = pl.when(text.shift(-1) == text).then(unit.shift(-1))
+    last, first, second = (pl.when(text.shift(n) == text).then(unit.shift(n)) for n in (1, -1, -2))
+    currency = pl.when(last.str.contains(r"\p{Sc}")).then(last)
     before = pl.when(pl.when(unit.is_not_null()).then(text).forward_fill() == text).then(unit.forward_fill())
-    return tokens.select("text", "value", "second", unit=pl.coalesce(after, before)).drop_nulls("value")
+    value = pl.col("value")
+    follows_less = (text.shift(2) == text) & (value.shift(2) < value) & word.shift(1).is_in(RANGE_WORDS)
+    return tokens.select(
+        "text",
+        "value",
+        "second",
+        unit=pl.coalesce(currency, first, before),
+        next_word=second,
+        range_start=pl.when(follows_less).then(value.shift(2)),
+    ).drop_nulls("value")
 
 
-def _embedded(stored: Stored, features: Int[np.ndarray, "type feature"]) -> Float[np.ndarray, "type width"]:
-    embedded = np.zeros((len(features), stored["shape/embedding"].shape[1]), np.float32)
-    for name, values in zip(FEATURES, features[1:].T, strict=True):
+def _embedded(stored: Stored, encoded: Encoded) -> Float[np.ndarray, "type width"]:
+    embedded = meaning_table()[encoded.meanings] @ stored["meaning/table"].astype(np.float32)
+    for name, values in zip(FEATURES, encoded.features[1:].T, strict=True):
         embedded[1:] += stored[f"{name}/embedding"][values] * stored[f"{name}/scale"]
     return embedded
 

@@ -7,7 +7,9 @@ KINDS = (
     "ending", "response", "aid", "decision", "suspect", "arrest", "cause", "mourning", "statement",
     "protest", "forecast", "record", "denial", "business", "goal", "foul", "result",
 )  # fmt: skip
-POST_LABELS = (*GRADES, "is_fact", "is_opinion", "is_tentative", *KINDS)
+POST_LABELS = (*GRADES, "is_fact", "is_opinion", "is_tentative", "revises", *KINDS)
+WORDED = ("ending", "denial")
+"""These hang on a word or two, as in "called off", so a logistic regression on words has half the say."""
 
 MEASURES = {
     "dead": ["deaths"],

@@ -14,6 +14,7 @@ from ppl_tweetsum.summaries import Section, Summary, build_summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
+from ppl_tweetsum.summaries.pairs import REVERSES
 from ppl_tweetsum.summaries.questions import MOST_GUESSES, Answering, focus_of
 from ppl_tweetsum.summaries.selection import LINES_PER_FIGURE, REPEAT, Focus, Selection
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
@@ -147,5 +148,5 @@ class _ClaimsUntil(Claims):
         standing = count_pairs(rows, columns, figures.counts.shape).sign()
         return cls(**{**vars(claims), "figures": replace(figures, gives_standing=standing)}, last=last)
 
-    def reversals(self, document: int) -> Bool[np.ndarray, " document"]:
-        return super().reversals(document) & (np.arange(len(self.news)) <= self.last)
+    def reversals(self, document: int, least: float = REVERSES) -> Bool[np.ndarray, " document"]:
+        return super().reversals(document, least) & (np.arange(len(self.news)) <= self.last)

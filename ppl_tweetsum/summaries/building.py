@@ -80,7 +80,7 @@ def build_summary(
             first_reported=corpus.documents["created_at"][first],
             related=tuple(map(post, agreeing[1 : 1 + MOST_RELATED])),
             disputed=int(corpus.documents["posts"].gather(disputing).clip(1).sum()),
-            disputing=tuple(map(post, disputing[:MOST_RELATED])),
+            disputing=tuple(map(post, disputing)),
             overtaken_by=None if later is None else post(later),
             document=document,
             new=is_new(corpus, claims, supports[number], update) if update else None,
@@ -121,6 +121,8 @@ def _figures(corpus: Corpus, claims: Claims) -> tuple[Figure, ...]:
             ),
         )
         for quantity in claims.figures.quantities[: claims.figures.num_main]
+        # People who have been found are no longer missing, though no post gives a new number.
+        if quantity.name != "missing" or not claims.reversals(quantity.first_reports[-1]).any()
     )
 
 

@@ -1,7 +1,7 @@
-"""What each document claims, which documents contradict it, and which later ones overtook it."""
+"""What each document claims, which documents contradict it, and which overtook it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -9,119 +9,128 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
 from ppl_tweetsum.classifier import Classified, classify
+from ppl_tweetsum.classifier.classify import Stored, shipped_weights
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.summaries.figures import LIKELY, Figures
+from ppl_tweetsum.summaries.figures import Figures
+from ppl_tweetsum.summaries.pairs import LIKELY, MAY_REVERSE, REVERSES, Pairs
 from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW
+from ppl_tweetsum.summaries.style import are_lists
 from ppl_tweetsum.summaries.terms import Terms
-from ppl_tweetsum.text.negation import negated_words
 from ppl_tweetsum.text.opposites import sides
-from ppl_tweetsum.text.word_table import count_pairs, word_numbers
-from ppl_tweetsum.text.words import stem
 
+FEW_NEAR, CROWDING = 12, 0.6
+"""Of many documents one is bound to look like a reversal, so the odds fall by this power of their number."""
 SAME_MATTER = 0.35
-"""The cosine from which a document that takes the other side is about the same thing."""
-CLEAR_TURN, TEMPLATE_TURN = 0.3, 0.12
-"""How much likelier than another a post must be to say that a thing is over or untrue, to oppose it.
-Within one template less will do, as only the words that were replaced can make the difference."""
+"""The cosine from which a document is taken to be about the same thing."""
 LEAST_WAVE, WAVE_SHARE, WAVE_SPAN = 3, 0.2, 0.04
 """A wave is so many denials of a term, and such a share of its uses, within this share of the documents."""
-MOST_SUBSTITUTED = 2
-LEAST_KEPT = 5
-"""A text is another's template if it keeps this many terms, and replaces `MOST_SUBSTITUTED` at most."""
+CLEAR_TURN = 0.25
+"""How much likelier than another a post must be to say that a thing is over or untrue, to oppose it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Claims:
-    """The documents of a corpus as claims.
+    """The documents of a corpus as claims. `news` is how likely each is to state a development."""
 
-    Attributes:
-        posts: A row for each document, from the classifier.
-        news: How likely each document is to state a development.
-        undoing: How likely it is to say that something is over or untrue.
-        sides: Which of two opposite states it speaks of, if one.
-        negates: [document, term] 1 where a negation governs the term.
-    """
-
-    terms: Terms
-    posts: pl.DataFrame
+    pairs: Pairs
     figures: Figures
     news: Float[np.ndarray, " document"]
-    undoing: Float[np.ndarray, " document"]
     sides: Int[np.ndarray, "document pair"]
-    negates: sparse.csr_array
+    """Which of two opposite states a document speaks of, if one."""
+    _reversing: dict[tuple[int, bool], sparse.coo_array] = field(default_factory=dict, kw_only=True)
 
     @classmethod
-    def of(cls, corpus: Corpus, hidden: Sequence[int] = (), classified: Classified | None = None) -> "Claims":
+    def of(
+        cls,
+        corpus: Corpus,
+        hidden: Sequence[int] = (),
+        classified: Classified | None = None,
+        weights: Stored | None = None,
+    ) -> "Claims":
         """Read the corpus's documents. Those that are `hidden` claim nothing."""
-        terms, (posts, numbers) = Terms.of(corpus), classified or classify(corpus.documents["text"])
-        posts = posts.select(pl.all() * ~pl.row_index().is_in(hidden))
-        negated = negated_words(corpus.documents["text"], corpus.tokens)
-        negated = negated.with_columns(word_numbers(stem(pl.col("word")), terms.names)).drop_nulls()
+        weights = weights or shipped_weights()
+        posts, numbers = classified or classify(corpus.documents["text"], weights)
+        posts = posts.with_columns(pl.col("ending", "denial") * pl.Series(~are_lists(corpus)))
+        pairs = Pairs.of(corpus, posts.select(pl.all() * ~pl.row_index().is_in(hidden)), weights)
+        news = pairs.posts.select("develops", "is_major", "is_fact").to_numpy().mean(1)
         return cls(
-            terms,
-            posts,
-            Figures.of(Classified(posts, numbers.remove(pl.col("text").is_in(hidden))), terms),
-            news=posts.select("develops", "is_major", "is_fact").to_numpy().mean(1),
-            undoing=(posts["ending"] + posts["denial"]).to_numpy(),
-            sides=sides(corpus.documents["text"]),
-            negates=count_pairs(negated["document"], negated["word"], terms.has.shape).sign(),
+            pairs,
+            Figures.of(numbers.remove(pl.col("text").is_in(hidden)), pairs),
+            news,
+            sides(corpus.documents["text"]),
         )
 
     @property
-    def undoes(self) -> Bool[np.ndarray, " document"]:
-        return self.undoing > LIKELY
+    def terms(self) -> Terms:
+        return self.pairs.terms
+
+    @property
+    def posts(self) -> pl.DataFrame:
+        """A row for each document, from the classifier."""
+        return self.pairs.posts
 
     def contradict(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents, if they are about the same thing, deny this one or give another figure."""
-        denies = self._deny_together(document, self.terms.cosines(document)) | self._take_other_side(document)
-        denies |= self._reword(document) | self._end_in_small_words(document)
+        denies = self.opposed(document, MAY_REVERSE)
+        denies |= self._take_other_side(document) & ~self._give_corrected_figure(document)
         return denies | self.figures.differ_from(document)
 
-    def reversals(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell which documents reverse this one: later reports that first take the other side of it.
+    def opposed(self, document: int, least: float = REVERSES) -> Bool[np.ndarray, " document"]:
+        """Tell which documents reverse this one, or are reversed by it."""
+        return self.reversals(document, least) | (self._chances(document, is_old=False) >= least)
 
-        A side that was taken before this document is no news after it, so a late copy of the old headline
-        does not reverse a correction.
-        """
-        cosines, later = self.terms.cosines(document), np.arange(len(self.news)) > document
-        is_report = self.news >= min(self.news[document], LIKELY) / 2
-        opposes = self._take_other_side(document) & (cosines >= SAME_MATTER) & is_report
-        is_turn = self.undoes[document] or (self.sides[document] < 0).any()
-        if is_turn and (opposes & ~later).any():
-            opposes[:] = False
-        return later & (
-            opposes | (self._reword(document) & is_report) | self._deny_together(document, cosines)
-        )
+    def reversals(self, document: int, least: float = REVERSES) -> Bool[np.ndarray, " document"]:
+        """Tell which documents end, deny or correct this one. They precede it if it is a late copy."""
+        return self._chances(document, is_old=True) >= least
 
     def overtaker(self, document: int, lines: Sequence[int]) -> int | None:
         """Return the document that reversed this one or revised its figure: one of `lines`, if any did."""
-        later = self.reversals(document)
-        for quantity in self.figures.gives_other[[document]].nonzero()[1][:1]:
-            later = self.figures.gives_standing[:, quantity].toarray() > 0
+        later, merit = self.reversals(document), self.news * self._chances(document, is_old=True)
+        for quantity in self.figures.outdated[[document]].nonzero()[1][:1]:
+            later, merit = self.figures.gives_standing[:, quantity].toarray() > 0, self.news
         if not later.any():
             return None
-        merit = self.news + np.isin(np.arange(len(later)), lines)
-        return int(np.where(later, merit, -1).argmax())
+        return int(np.where(later, merit + np.isin(np.arange(len(later)), lines), -1).argmax())
 
-    def _take_other_side(self, document: int) -> Bool[np.ndarray, " document"]:
-        has, negates = self.terms.has, self.negates
-        ours = negates[document].toarray()
-        plain = has[document].toarray() - ours
-        flips = (has @ ours > negates @ ours) | (negates @ plain > 0)
-        undoes, turn = self.undoes, abs(self.undoing - self.undoing[document])
-        # "Not dead but alive" and "found alive" are on one side, whatever they negate.
-        flips &= ~(undoes & undoes[document])
-        turns = (undoes != undoes[document]) & (turn >= CLEAR_TURN)
-        return flips | turns | (self.sides * self.sides[document] < 0).any(1)
+    def _chances(self, document: int, is_old: bool) -> Float[np.ndarray, " document"]:
+        """Return how likely each document is to reverse this one or, unless it `is_old`, to be reversed."""
+        if (document, is_old) not in self._reversing:
+            near = self.pairs.near(document, undoing=is_old)
+            both = (np.full(len(near), document), near)[:: 1 if is_old else -1]
+            chances = self.pairs.reversing(*both)
+            against = (1 - chances) * max(len(near) / FEW_NEAR, 1) ** CROWDING
+            chances = np.bincount(near, chances / (chances + against) + 1e-9, len(self.news))
+            if is_old:
+                chances = np.maximum(
+                    chances, MAY_REVERSE * self.figures.contested[document].toarray().astype(float)
+                )
+                chances = np.maximum(
+                    chances, REVERSES * (self._deny_together(document) | self._name_opposite(document))
+                )
+            self._reversing[document, is_old] = sparse.coo_array(
+                chances * ~self._give_corrected_figure(document)
+            )
+        return self._reversing[document, is_old].toarray()
 
-    def _deny_together(
-        self, document: int, cosines: Float[np.ndarray, " document"]
-    ) -> Bool[np.ndarray, " document"]:
+    def _give_corrected_figure(self, document: int) -> Bool[np.ndarray, " document"]:
+        """Tell which documents share a standing figure with this one, where either is the correction."""
+        standing, corrects = self.figures.gives_standing, self.posts["denial"].to_numpy() > LIKELY
+        return (standing @ standing[document].toarray() > 0) & (corrects | corrects[document])
+
+    def _name_opposite(self, document: int) -> Bool[np.ndarray, " document"]:
+        """Tell which later, like reports name the opposite state: found dead, found alive."""
+        opposes = (self.sides * self.sides[document] < 0).any(1) & (self.news >= LIKELY / 2)
+        opposes &= self.terms.cosines(document) >= SAME_MATTER
+        # A late copy of the old headline does not reverse the correction.
+        is_correction = (self.sides[document] < 0).any() and opposes[:document].any()
+        return opposes & (np.arange(len(opposes)) > document) & (not is_correction)
+
+    def _deny_together(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which reports are a wave of denials, soon after, of a term of this one or of those like it.
 
         A denial is often short and worded afresh, so no single one is near enough to count.
         """
-        has, negates = self.terms.has, self.negates
+        has, negates, cosines = self.terms.has, self.pairs.negates, self.terms.cosines(document)
         since = np.arange(len(cosines)) - document
         is_close = abs(since) <= max(SHORTEST_WINDOW, WAVE_SPAN * len(cosines))
         alike, reports = is_close & (cosines >= SAME_MATTER), is_close & (self.news >= LIKELY / 2)
@@ -133,21 +142,13 @@ class Claims:
         is_denied = is_stated & (negates[document].toarray() == 0) & (after @ negates >= least)
         return after & (negates @ is_denied > 0)
 
-    def _end_in_small_words(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell where the later of the two adds no term, yet sounds more like an end: "the fire is out"."""
-        has = self.terms.has
-        kept, lengths = has @ has[document].toarray(), np.diff(has.indptr)
-        is_later = np.arange(len(kept)) > document
-        turn = (self.undoing - self.undoing[document]) * np.where(is_later, 1, -1)
-        return (kept == np.where(is_later, lengths, lengths[document])) & (turn >= TEMPLATE_TURN)
-
-    def _reword(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell which documents share this one's template, where the later undoes it with a new word."""
-        has, ours = self.terms.has, self.terms.has[document].toarray()
-        kept, lengths = has @ ours, np.diff(has.indptr)
-        added, dropped = lengths - kept, lengths[document] - kept
-        fits = (kept >= LEAST_KEPT) & (dropped > 0) & (np.maximum(added, dropped) <= MOST_SUBSTITUTED)
-        first = np.where(self.terms.is_number, -1, self.terms.first_document)
-        is_newer, is_older = has @ (first > document) > 0, np.arange(len(kept)) < (first * ours).max()
-        turn = self.undoing - self.undoing[document]
-        return fits & ((is_newer & (turn >= TEMPLATE_TURN)) | (is_older & (turn <= -TEMPLATE_TURN)))
+    def _take_other_side(self, document: int) -> Bool[np.ndarray, " document"]:
+        has, negates, undoing = self.terms.has, self.pairs.negates, self.pairs.undoing
+        ours = negates[document].toarray()
+        plain = has[document].toarray() - ours
+        flips = (has @ ours > negates @ ours) | (negates @ plain > 0)
+        undoes, turn = undoing > LIKELY, abs(undoing - undoing[document])
+        # "Not dead but alive" and "found alive" are on one side, whatever they negate.
+        flips &= ~(undoes & undoes[document])
+        is_opposite = (self.sides * self.sides[document] < 0).any(1)
+        return flips | is_opposite | ((turn >= CLEAR_TURN) & ~(undoes & undoes[document]))

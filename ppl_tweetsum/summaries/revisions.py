@@ -1,35 +1,31 @@
 """Which of the values that posts give for one quantity revise it, and which are late copies or strays.
 
-The values are taken in the order in which they came up, so a late copy of an old headline revises nothing.
-A value replaces the one that stands if its reports amount to a share of that one's. The share grows with
-the size of the change and is greater for a fall: one post can raise a toll or correct a thinly reported
-one, but cannot replace it by the toll of some other event.
+A small network judges whether a later value replaced an earlier one. The value that does best against all
+the others stands, the best of those that came up before it stood before, and so on back to the first.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
-RISE_SHARE = 0.2
-"""The share that a rise needs, for each factor of e."""
-FALL_SHARE = 0.35
-"""What a fall needs instead. A fall by over `ORDINARY_FALL` needs more."""
-ORDINARY_FALL = 4
-CORRECTION_WEIGHT = 20
-"""How many more reports a post counts for if it surely is a correction. A faint chance adds next to none."""
 LEAST_CLAIM = 0.3
 """The weight of a report that can be believed."""
-INHERITED = 0.6
-"""A value adds this part of its forerunner's weight to its own, so a thin one is no opening for strays."""
-SINCE_WEIGHT = 0.5
-"""A new value must also outweigh this part of what is said for the old one after its own last report."""
-THIN = 10
-"""A value with fewer reports than this gives way more easily still."""
 ROUNDING = 0.8
 SHORTEST_WINDOW = 10
+LATEST, HEAVIEST = 12, 4
+"""So many values, of those that came up last and of those most reported, may be the one that stands."""
+CUES = ("chance", "is_major", "revises", "denial", "is_tentative")
+TURNS = [CUES.index("revises"), CUES.index("denial")]
+RISE_SHARE, FALL_SHARE, TURN_WEIGHT = 0.1, 0.3, 5
+"""A value needs this share of each earlier one's weight. A report that says it revises counts for more."""
+LEAP_SHARE = 0.25
+"""What an amount's value needs instead, for each factor of e by which it changes."""
+MANY, DROWNING = 4, 3
+"""A value of this weight ends each earlier one that has had under a third as much since it came up."""
+
+Judge = Callable[[Float[np.ndarray, "duel feature"]], Float[np.ndarray, " duel"]]
 
 
 class Value(NamedTuple):
@@ -50,46 +46,126 @@ class Value(NamedTuple):
 
 
 class Reports(NamedTuple):
-    """The reports of one quantity in order of time: their weights, and how likely each is a correction."""
+    """One quantity's reports in order of time, with their weights and the probabilities of the `CUES`."""
 
     values: Sequence[Value]
     weights: Float[np.ndarray, " report"]
-    corrects: Float[np.ndarray, " report"]
+    cues: Float[np.ndarray, "report cue"]
 
 
-def history(reports: Reports, common_share: float | None = None) -> list[tuple[Value, int]]:
-    """Return the values that stood in turn, each with the report at which it came up.
+class Course(NamedTuple):
+    """A value, the report at which it came up, and all its reports."""
 
-    With a `common_share`, a value stands if it has that share of the commonest one's weight instead.
-    """
-    weights, rows_of = reports.weights, defaultdict(list)
+    value: Value
+    start: int
+    rows: Int[np.ndarray, " row"]
+
+
+def courses(reports: Reports) -> list[Course]:
+    """Return the values in the order in which they came up."""
+    rows_of: dict[Value, list[int]] = {}
     for row, value in enumerate(reports.values):
-        rows_of[value].append(row)
-    window = max(SHORTEST_WINDOW, len(weights) // 20)
-    onsets = {value: onset(np.array(rows), window, weights[rows]) for value, rows in rows_of.items()}
-    heaviest = max(weights[rows].sum() for rows in rows_of.values())
-    stood: list[tuple[Value, int]] = []
-    standing = total = 0.0
-    for value in sorted(onsets, key=onsets.__getitem__):
-        rows, start = rows_of[value], onsets[value]
-        own = weights[rows].sum()
-        if common_share:
-            # A value that has only just come up has few reports, but most of those since.
-            is_taken = own >= common_share * heaviest or own > max(LEAST_CLAIM, weights[start:].sum() / 2)
-        elif stood:
-            old = stood[-1][0]
-            since = weights[[row for row in rows_of[old] if row > rows[-1]]].sum()
-            needed = (
-                (standing * _share_needed(old, value) + SINCE_WEIGHT * since) * standing / (standing + THIN)
-            )
-            claim = weights[rows] @ (1 + CORRECTION_WEIGHT * reports.corrects[rows] ** 2)
-            is_taken = claim >= max(LEAST_CLAIM, needed) and not value.rounds(old)
-        else:
-            is_taken = own >= min(LEAST_CLAIM, heaviest)
-        if is_taken:
-            stood.append((value, start))
-            total += own
-            standing = max(own + INHERITED * standing, total / 4)
+        rows_of.setdefault(value, []).append(row)
+    window = max(SHORTEST_WINDOW, len(reports.values) // 20)
+    found = (
+        Course(value, onset(np.array(rows), window, reports.weights[rows]), np.array(rows))
+        for value, rows in rows_of.items()
+    )
+    return sorted(found, key=lambda course: course.start)
+
+
+class Duels(NamedTuple):
+    """The `contenders` for a standing value, and each pair of an `earlier` one and a `later` one."""
+
+    contenders: list[Course]
+    earlier: Int[np.ndarray, " duel"]
+    later: Int[np.ndarray, " duel"]
+    features: Float[np.ndarray, "duel feature"]
+
+    @classmethod
+    def of(cls, reports: Reports, found: Sequence[Course]) -> "Duels":
+        weights, found = reports.weights, _contenders(reports, found)
+        old, new = np.triu_indices(len(found), 1)
+        size = np.log1p([course.value.number for course in found])
+        first, start, end = np.array([(each.rows[0], each.start, each.rows[-1] + 1) for each in found]).T
+        by_row = np.array([np.bincount(each.rows, weights[each.rows], len(weights) + 1) for each in found])
+        since = by_row[:, ::-1].cumsum(1)[:, ::-1]
+        said, step = np.log(since + 0.2), size[new] - size[old]
+        oddness = abs(size - np.average(size, weights=since[:, 0])).clip(0, 3)
+        cues = np.array([[*reports.cues[x.rows].max(0), reports.cues[x.rows, 0].mean()] for x in found])
+        cases = np.column_stack([said[old, 0], said[new, start[new]], cues[new, CUES.index("denial")]])
+        columns = [
+            cases[:, :2],
+            cases * (step < 0)[:, None],
+            # What is said for each once the other has come up, or is no longer heard of.
+            *(said[old, start[new]], said[old, end[new]], said[new, end[old]]),
+            np.log(since.sum(0) + 0.2)[start[new]],
+            *(step > 0, step.clip(0, 3), -step.clip(-3, 0)),
+            [found[b].value.rounds(found[a].value) for a, b in zip(old, new, strict=True)],
+            first[new] < start[old],
+            *(x[side] for x in (oddness, cues) for side in (old, new)),
+        ]
+        return cls(found, old, new, np.column_stack(columns))
+
+    def winner(self, judge: Judge) -> Course:
+        replaces = judge(self.features).clip(1e-4, 1 - 1e-4)
+        sides, chances = np.append(self.later, self.earlier), np.append(replaces, 1 - replaces)
+        return self.contenders[int(np.bincount(sides, np.log(chances), minlength=1).argmax())]
+
+
+def _contenders(reports: Reports, found: Sequence[Course]) -> list[Course]:
+    """Keep the latest and the heaviest of the values that are reported enough beside an earlier one."""
+    claims = reports.weights * (1 + TURN_WEIGHT * reports.cues[:, TURNS].max(1) ** 2)
+    own, claim, number = np.array(
+        [(reports.weights[x.rows].sum(), claims[x.rows].sum(), x.value.number) for x in found]
+    ).T
+    needed = np.tril(np.where(number[:, None] < number, FALL_SHARE, RISE_SHARE) * own, -1).max(1)
+    is_heard = claim >= needed
+    for place in np.flatnonzero(is_heard & (own >= MANY)).tolist():
+        since = np.array([reports.weights[x.rows[x.rows >= found[place].start]].sum() for x in found])
+        is_heard[:place] &= since[:place] * DROWNING > since[place]
+    places = np.union1d(np.flatnonzero(is_heard)[-LATEST:], np.argsort(-own, kind="stable")[:HEAVIEST])
+    return [found[place] for place in places if is_heard[place]]
+
+
+def toll_history(reports: Reports, judge: Judge) -> list[Course]:
+    """Return the values that stood in turn."""
+    stood, found = [], courses(reports)
+    while found:
+        stood.append(Duels.of(reports, found).winner(judge))
+        end = stood[-1].start
+        earlier = (each._replace(rows=each.rows[each.rows < end]) for each in found if each.start < end)
+        found = [each for each in earlier if reports.weights[each.rows].sum() >= LEAST_CLAIM]
+    return stood[::-1]
+
+
+def common_history(reports: Reports, share: float) -> list[Course]:
+    """Return the values with that `share` of the commonest's reports, or most of those since they came up."""
+    found, weights = courses(reports), reports.weights
+    least = share * max(weights[course.rows].sum() for course in found)
+    return [
+        course
+        for course in found
+        if weights[course.rows].sum() >= min(least, max(LEAST_CLAIM, weights[course.start :].sum() / 2))
+    ]
+
+
+def amount_history(reports: Reports) -> list[Course]:
+    """Return the values of an amount. Each revises the last, unless that one outweighs it."""
+    stood: list[Course] = []
+    weights, denials = reports.weights, reports.cues[:, CUES.index("denial")]
+    for course in courses(reports):
+        if stood:
+            old = stood[-1]
+            since = weights[old.rows[old.rows > course.rows[-1]]].sum()
+            leap = abs(np.log1p(course.value.number) - np.log1p(old.value.number))
+            needed = max(LEAST_CLAIM, since / 2, LEAP_SHARE * leap * weights[old.rows].sum())
+            if (
+                course.value.rounds(old.value)
+                or weights[course.rows] @ (1 + TURN_WEIGHT * denials[course.rows] ** 2) < needed
+            ):
+                continue
+        stood.append(course)
     return stood
 
 
@@ -101,8 +177,3 @@ def onset(rows: Int[np.ndarray, " report"], window: int, weights: Float[np.ndarr
     total = np.append(0, np.cumsum(weights))
     density = total[np.searchsorted(rows, rows + window)] - total[:-1]
     return int(rows[np.argmax(3 * density >= density.max())])
-
-
-def _share_needed(old: Value, new: Value) -> float:
-    ratio = (new.number + 1) / (old.number + 1)
-    return RISE_SHARE * np.log(ratio) if ratio > 1 else FALL_SHARE * max(1, 1 / ratio / ORDINARY_FALL)

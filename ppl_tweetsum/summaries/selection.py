@@ -5,7 +5,6 @@ classifier's. Posts that would mislead are barred, whatever their score.
 """
 
 import numpy as np
-import polars as pl
 from jaxtyping import Bool, Float
 
 from ppl_tweetsum.classifier.classify import shipped_weights
@@ -13,11 +12,12 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.credence import NOT_COUNTS
 from ppl_tweetsum.summaries.developments import Developments, Grouping
-from ppl_tweetsum.summaries.figures import NOT_COUNTS
+from ppl_tweetsum.summaries.pairs import MAY_REVERSE
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
+from ppl_tweetsum.summaries.style import are_lists, style_scores
 from ppl_tweetsum.summaries.support import Comparison
-from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
 FEATURES = ("developments", "words", "figures", "outdated")
 """What a post newly tells of the developments, of the words that reports share and of the main figures,
@@ -26,7 +26,7 @@ and whether it has a figure that was revised."""
 MOST_CANDIDATES = 1500
 COPY_WEIGHT = 0.3
 """A document's weight grows by this for each factor of e in its copies, so that no flood of them decides."""
-LEAST_WANTED = 0.2
+LEAST_WANTED = 0.24
 """A post is chatter if it is less likely than this to be wanted, and under half as likely as the best."""
 REPEAT = 0.7
 """The cosine with a line from which a post only repeats it."""
@@ -40,10 +40,6 @@ MOST_TELLINGS = 2
 """After this many lines with the standing value of a count, a further one is a repeat."""
 MOST_AUTO_LINES, LEAST_AUTO_GAIN = 25, 0.6
 
-# What an editor wants that the labelled facts do not show, in the units of the score.
-WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
-USUAL_WORDS = 40
-LIST_SHARE, SHORT_LIST, LONGEST_HEADLINE = 0.65, 6, 12
 
 Focus = Float[np.ndarray, " document"]
 """How relevant each document is to what the reader asked, up to 1. A document with 0 cannot be a line."""
@@ -81,9 +77,11 @@ class Selection:
         relevance = np.ones(len(wanted)) if focus is None else focus
         self.bars = {"outside the focus": relevance == 0}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
-        self.bars["lists of words"] = _is_list(corpus)
+        self.bars["lists of words"] = are_lists(corpus)
         wanted = wanted * self._is_open()
-        self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(LEAST_WANTED, wanted.max() / 2)
+        self.unwanted = self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(
+            LEAST_WANTED, wanted.max() / 2
+        )
         self.repeats = self.bars["repeats of a line"] = np.zeros(len(wanted), bool)
         self.reversed = self.bars["overtaken by later reports"] = np.zeros(len(wanted), bool)
 
@@ -99,14 +97,13 @@ class Selection:
         self.word_worth = worth / max(np.sort(worth)[-100:].mean(), 1e-9)
         is_main = (np.arange(len(figures.quantities)) < figures.num_main) & wants_facts
         self.is_main = is_main
-        # Each score of a match was news of its own, and was never wrong.
         self.is_count = np.array([each.name != "score" for each in figures.quantities], bool)
         self.is_toll = is_main & np.array([each.name not in NOT_COUNTS for each in figures.quantities], bool)
         self.figure_worth = np.log1p([each.weight for each in figures.quantities]) * is_main
         self.is_owed = is_main & (
             np.arange(len(is_main)) < (focus is None) * (self.length + 2) // LINES_PER_FIGURE
         )
-        self.style = _style(corpus.documents["text"].gather(self.candidates), wanted[self.candidates])
+        self.style = style_scores(corpus.documents["text"].gather(self.candidates), wanted[self.candidates])
 
         self.chosen: list[int] = []
         self.told = np.zeros_like(self.developments.importance, np.float32)
@@ -121,7 +118,6 @@ class Selection:
             if best is None:
                 break
             self.add(best)
-            self._bar_repeats(best, Comparison.of(self.claims, best, self.grouping).chances() >= SAME_FACT)
         return self.chosen
 
     def features(self) -> Float[np.ndarray, "candidate feature"]:
@@ -132,7 +128,7 @@ class Selection:
                 np.log(self._newly_told() + 0.05),
                 np.log(self.has @ self.word_worth + 0.2),
                 np.log1p(new_figures),
-                figures.gives_other[self.candidates] @ self.is_count > 0,
+                figures.outdated[self.candidates].sum(axis=1) > 0,
             ]
         )
 
@@ -150,34 +146,31 @@ class Selection:
             is_open &= self._newly_told() >= LEAST_AUTO_GAIN
         if settles.any() and (owed.sum() >= self.length - len(self.chosen) or not is_open.any()):
             is_open = settles
-        for place in np.argsort(-scores, kind="stable")[is_open[np.argsort(-scores, kind="stable")]]:
-            document = int(self.candidates[place])
-            reversals = self.claims.reversals(document)
-            if not reversals.any() or reversals[self.chosen].any():
-                return document
-            # The news is what reversed it, if that can be a line.
-            self.reversed[document] = True
-            instead = (reversals & self._is_open())[self.candidates]
-            if instead.any():
-                return self.best(np.where(instead, scores + np.ptp(scores) + 1, scores))
+        order = np.argsort(-scores, kind="stable")
+        for document in self.candidates[order[is_open[order]]].tolist():
+            if (line := self._or_what_overtook(document, scores)) is not None:
+                return line
         return None
 
     def add(self, document: int) -> None:
-        place = np.searchsorted(self.candidates, document)
+        claims, place = self.claims, np.searchsorted(self.candidates, document)
+        has, standing = claims.terms.has, claims.figures.gives_standing
         self.chosen.append(document)
         self.told = np.maximum(self.told, self.developments.telling[place])
         self.word_worth[self.has[[place]].indices] = 0
-        self.is_said[self.claims.figures.gives_standing[[document]].indices] = True
+        self.is_said[standing[[document]].indices] = True
         # One outdated value of a quantity shows its course. The table of figures has the rest.
-        self.has_outdated |= (self.claims.figures.gives_other[document].toarray() > 0) & self.is_count
-        has = self.claims.terms.has
+        self.has_outdated |= claims.figures.outdated[document].toarray() > 0
+        compared = Comparison.of(claims, document, self.grouping)
         is_within = has @ has[document].toarray() > np.maximum(MOSTLY * np.diff(has.indptr), NAMING_TERMS)
-        is_near = self.claims.terms.cosines(document) >= REPEAT
-        self._bar_repeats(document, is_near | (is_within & ~self.claims.contradict(document)))
-        self.repeats[document] = True
-        standing = self.claims.figures.gives_standing
         is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
-        self._bar_repeats(document, standing @ is_worn > 0)
+        is_alike = (
+            (compared.cosines >= REPEAT) | (is_within & ~compared.contradicts) | (standing @ is_worn > 0)
+        )
+        is_alike |= compared.chances() >= SAME_FACT
+        brings_figure = standing @ ~self.is_said > 0
+        self.repeats |= is_alike & ~brings_figure & ~claims.reversals(document, MAY_REVERSE)
+        self.repeats[document] = True
 
     def why_no_more(self) -> str:
         """Say what became of the documents that are not lines, each counted under its first bar."""
@@ -191,35 +184,33 @@ class Selection:
             left = left & ~is_barred
         return f"there is no more news. The other distinct posts are {'; '.join(reasons)}"
 
-    def _bar_repeats(self, line: int, is_alike: Bool[np.ndarray, " document"]) -> None:
-        brings_figure = self.claims.figures.gives_standing @ ~self.is_said > 0
-        self.repeats |= is_alike & ~brings_figure & ~self.claims.reversals(line)
+    def _or_what_overtook(self, document: int, scores: Float[np.ndarray, " candidate"]) -> int | None:
+        """Return the document, unless something overtook it that no line tells: then that is the news.
+
+        One that only may have been overtaken waits for a later turn. One that surely was is barred.
+        """
+        claims, figures = self.claims, self.claims.figures
+        untold = (figures.outdated[document].toarray() > 0) & ~self.is_said
+        later = claims.reversals(document) if not untold.any() else figures.gives_standing @ untold > 0
+        if is_sure := later.any() and not later[self.chosen].any():
+            self.reversed[document] = True
+            self.unwanted &= ~later
+        elif later.any() or (later := claims.reversals(document, MAY_REVERSE))[self.chosen].any():
+            return document
+        places = np.flatnonzero((later & self._is_open())[self.candidates])
+        for other in self.candidates[places[np.argsort(-scores[places], kind="stable")]].tolist():
+            if (
+                is_sure
+                and self._is_open()[other]
+                and (line := self._or_what_overtook(other, scores)) is not None
+            ):
+                return line
+            if not is_sure and claims.overtaker(other, ()) is None:
+                return other
+        return None if is_sure else document
 
     def _is_open(self) -> Bool[np.ndarray, " document"]:
         return ~np.logical_or.reduce(list(self.bars.values()))
 
     def _newly_told(self) -> Float[np.ndarray, " candidate"]:
         return np.maximum(self.developments.telling - self.told, 0) @ self.developments.importance
-
-
-def _is_list(corpus: Corpus) -> Bool[np.ndarray, " document"]:
-    """Tell which texts are mostly hashtags or commas, or run on without any grammar or punctuation.
-
-    They have all the event's words, which misleads the classifier, and say nothing.
-    """
-    texts, tokens = corpus.documents["text"], corpus.tokens
-    words = texts.str.count_matches(r"\S+").to_numpy()
-    parted = texts.str.count_matches(r"#\S+|\S+,\s").to_numpy()
-    is_bare = ~np.isin(np.arange(len(texts)), tokens["document"].filter(tokens["word"].is_null()))
-    is_list = ((parted > LIST_SHARE * words) & (words > SHORT_LIST)) | (is_bare & (words > LONGEST_HEADLINE))
-    return is_list & ~is_list.all()
-
-
-def _style(texts: pl.Series, wanted: Float[np.ndarray, " candidate"]) -> Float[np.ndarray, " candidate"]:
-    """Favour posts that read as reports, are whole, and are no longer than a sentence or two."""
-    words = texts.str.replace_all(f"{LINK}|{MENTION}", "").str.count_matches(r"\S+").to_numpy()
-    return (
-        WANTED_WEIGHT * np.log(wanted + 1e-6)
-        - CUT_OFF_COST * texts.str.contains(CUT_OFF).to_numpy()
-        - LENGTH_COST * np.log(np.maximum(words / USUAL_WORDS, 1))
-    )

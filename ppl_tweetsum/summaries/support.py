@@ -7,11 +7,10 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy.special import expit
 
-from ppl_tweetsum.classifier.classify import shipped_weights
 from ppl_tweetsum.classifier.labels import KINDS
 from ppl_tweetsum.summaries.claims import SAME_MATTER, Claims
 from ppl_tweetsum.summaries.developments import Grouping
-from ppl_tweetsum.summaries.revisions import onset
+from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW, onset
 
 LEAST_COSINE = 0.15
 SURE = 0.75
@@ -90,7 +89,7 @@ class Comparison(NamedTuple):
     def chances(self) -> Float[np.ndarray, " document"]:
         """Return how likely each other document is to state the line's fact."""
         chances = np.zeros(len(self.cosines))
-        chances[self.near] = expit(self.features() @ shipped_weights()["support/weights"])
+        chances[self.near] = expit(self.features() @ self.claims.pairs.weights["support/weights"])
         return chances
 
     def first_report(self) -> int:
@@ -98,7 +97,7 @@ class Comparison(NamedTuple):
         closeness = self.cosines * (1 + np.sqrt(self.together)) / 2 * ~self.contradicts
         is_report = (closeness >= LEAST_COSINE) & (self.figures >= min(self.figures[self.line], 1))
         reports = np.union1d(np.flatnonzero(is_report), self.line)
-        window = max(int(RUN_SHARE * len(closeness)), 10)
+        window = max(int(RUN_SHARE * len(closeness)), SHORTEST_WINDOW)
         return min(self.line, onset(reports, window, closeness[reports] * self.claims.news[reports]))
 
 
@@ -121,7 +120,7 @@ def find_support(
         best, closest = np.maximum(best, chance), np.maximum(closest, compared.cosines)
         compared.cosines[line] = 1
         least = np.where(claims.figures.differ_from(line), LEAST_COSINE, SAME_MATTER)
-        disputes = (compared.contradicts & (compared.cosines >= least)) | claims.reversals(line)
+        disputes = (compared.contradicts & (compared.cosines >= least)) | claims.opposed(line)
         disputing = _best_first(disputes, compared.cosines)
         found.append((disputing, compared.first_report()))
     supports = []

@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float, Int
 from scipy import sparse
 from scipy.sparse import linalg
 
+from ppl_tweetsum.classifier.meanings import meaning_rows, meaning_table
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.text.word_table import count_pairs
 from ppl_tweetsum.text.words import stem
@@ -24,6 +25,7 @@ class Terms:
         frequency: How many documents have each term.
         rarity: Its inverse document frequency, log((documents + 1) / frequency).
         vectors: [document, term] Rows of unit length, each term weighted by its rarity.
+        term_meanings: The word vector of each term, of unit length or zero.
     """
 
     names: pl.Series
@@ -31,16 +33,19 @@ class Terms:
     frequency: Float[np.ndarray, " term"]
     rarity: Float[np.ndarray, " term"]
     vectors: sparse.csr_array
+    term_meanings: Float[np.ndarray, "term width"]
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Terms":
-        stems = pl.select(stem(pl.lit(pl.Series(corpus.vocabulary, dtype=pl.String)))).to_series()
+        words = pl.Series(corpus.vocabulary, dtype=pl.String)
+        stems = pl.select(stem(pl.lit(words))).to_series()
         names, term = stems.unique().sort(), stems.rank("dense").to_numpy() - 1
         merging = count_pairs(np.arange(len(term)), term, (len(term), len(names)))
         has = (corpus.word_counts @ merging).sign()
         frequency = has.sum(axis=0)
         rarity = np.log((corpus.num_documents + 1) / np.maximum(frequency, 1))
-        return cls(names, has, frequency, rarity, unit_rows(has * rarity))
+        meanings = _unit(merging.T @ meaning_table()[meaning_rows(words)])
+        return cls(names, has, frequency, rarity, unit_rows(has * rarity), meanings)
 
     @cached_property
     def first_document(self) -> Int[np.ndarray, " term"]:
@@ -54,6 +59,31 @@ class Terms:
     def cosines(self, documents: int | Int[np.ndarray, " some"]) -> Float[np.ndarray, "document *some"]:
         """Return how near every document is to each of `documents`."""
         return self.vectors @ self.vectors[documents].toarray().T
+
+    @cached_property
+    def meanings(self) -> Float[np.ndarray, "document width"]:
+        """What each document means beyond what the event's all do, as a vector of unit length."""
+        sums = _unit(self.vectors.astype(np.float32) @ self.term_meanings)
+        return _unit(sums - sums.mean(0) / 2)
+
+    def likeness(
+        self, some: Int[np.ndarray, " some"], others: Int[np.ndarray, " other"]
+    ) -> Float[np.ndarray, "some other"]:
+        """Return the mean of two cosines between documents: of their terms, and of their meanings."""
+        words = (self.vectors[some] @ self.vectors[others].T).toarray()
+        return (words + self.meanings[some] @ self.meanings[others].T) / 2
+
+    def padded(
+        self, documents: Int[np.ndarray, " some"], width: int
+    ) -> tuple[Int[np.ndarray, "some width"], Float[np.ndarray, "some width"]]:
+        """Return up to `width` terms of each document, and their rarities, which are 0 for the padding."""
+        places = self.has.indptr[documents, None] + np.arange(width)
+        terms = self.has.indices.take(places, mode="clip")
+        return terms, self.rarity[terms] * (places < self.has.indptr[documents + 1, None])
+
+
+def _unit(rows: Float[np.ndarray, "row width"]) -> Float[np.ndarray, "row width"]:
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
 
 
 def unit_rows(matrix: sparse.sparray) -> sparse.csr_array:

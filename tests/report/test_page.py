@@ -92,7 +92,9 @@ def test_tiny_inputs_make_a_page(method, texts, step):
 
 
 def test_times_count_from_the_onset_as_they_are_printed(topics):
-    onset = topics.corpus.posts["created_at"][0]
+    onset = topics.corpus.posts.filter(pl.col("text").str.contains("what on earth was that noise"))[
+        "created_at"
+    ][0]
     minute = onset.replace(second=0)
     assert onset.second > 10
     times = [minute + timedelta(seconds=seconds) for seconds in (-50, 5, 3610, 7500)]

@@ -129,13 +129,92 @@ def test_a_late_copy_of_an_old_headline_revises_nothing():
     assert [text for text in standing(summary) if "dead" in text] == [tolls[1]]
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "The wreck has leaked 40 tonnes of diesel",
+            "Salvors say the wreck has now leaked 260 tonnes of diesel",
+        ),
+        ("The ferry company will cut 300 jobs", "The ferry company now says it will cut 120 jobs"),
+        (
+            "El incendio del puerto ha quemado 30 hectáreas",
+            "El incendio del puerto ya ha quemado 85 hectáreas",
+        ),
+    ],
+)
+def test_an_amount_without_a_measure_is_revised_too(old, new):
+    told = standing(summarize([*BACKGROUND, old, new]))
+    assert new in told and old not in told
+
+
+@pytest.mark.parametrize(
+    ("claim", "correction"),
+    [
+        ("The Lanner ferry was sunk by a bomb, sources say", "Police deny that a bomb sank the Lanner ferry"),
+        ("Port Lanner dockers will strike on Monday", "Monday's strike by Port Lanner dockers is called off"),
+        ("La préfecture ordonne l'évacuation de Lanner", "La préfecture lève l'ordre d'évacuation de Lanner"),
+    ],
+)
+def test_denials_and_endings_without_an_opposite_word(claim, correction):
+    told = standing(summarize([*BACKGROUND, claim, correction]))
+    assert correction in told and claim not in told
+
+
+def test_a_paraphrase_overtakes_nothing():
+    again = "Passenger ferry capsizes near Port Lanner, according to the coastguard"
+    summary = summarize([*BACKGROUND, again])
+    assert standing(summary) == [line.text for line in summary.lines] and summary.lines[0].support == 2
+
+
+def test_one_stray_post_does_not_replace_a_toll_that_many_give():
+    outlets = [
+        "Radio",
+        "Echo",
+        "Post",
+        "Herald",
+        "Times",
+        "Star",
+        "Mail",
+        "Wire",
+        "Globe",
+        "Sun",
+        "Courier",
+        "Observer",
+        "Gazette",
+        "Mirror",
+    ]
+    tolls = [f"{outlet}: 17 people killed in the Lanner ferry disaster" for outlet in outlets]
+    stray = "At least 23 people killed in ferry accidents around the world so far this year"
+    assert histories(summarize([*BACKGROUND, *tolls, stray]))["dead"] == ["17"]
+
+
+def test_those_who_were_found_are_no_figure_of_the_missing():
+    posts = [*BACKGROUND, "Seven passengers are missing from the Lanner ferry, the coastguard says"]
+    assert histories(summarize(posts)) == {"missing": ["7"]}
+    assert not histories(summarize([*posts, "The missing Lanner ferry passengers have all been found alive"]))
+
+
+def test_a_plain_report_of_the_corrected_figure_agrees_with_the_correction():
+    posts = [
+        "41 people were injured in the Lanner ferry disaster, the hospital says",
+        "Correction: 27 people were injured in the Lanner ferry disaster, not 41",
+        "Health minister visits the 27 people injured in the Lanner ferry disaster",
+    ]
+    summary = summarize([*BACKGROUND, *posts], pin=["4"])
+    (correction,) = (line for line in summary.lines if line.id == "4")
+    assert [post.id for post in correction.disputing] == ["3"]
+
+
 def test_a_score_is_a_figure():
     goals = [
         "GOAL! Lanner 1-0 Tansy, Marsh scores",
         "GOAL! Lanner 1-1 Tansy, Holt equalises",
         "Full time: Lanner 1-2 Tansy",
     ]
-    assert histories(summarize(goals)) == {"score": ["1-0", "1-1", "2-1"]}
+    summary = summarize(goals)
+    assert histories(summary) == {"score": ["1-0", "1-1", "2-1"]}
+    assert standing(summary) == goals
 
 
 def test_ordinary_news_is_no_chatter_and_one_incident_does_not_revise_another():

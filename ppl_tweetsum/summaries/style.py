@@ -1,0 +1,38 @@
+"""How a post is written, whatever it states."""
+
+import numpy as np
+import polars as pl
+from jaxtyping import Bool, Float
+
+from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
+
+# What an editor wants that the labelled facts do not show, in the units of a line's score.
+WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
+USUAL_WORDS = 40
+LIST_SHARE, SHORT_LIST, LONGEST_HEADLINE = 0.65, 6, 12
+
+
+def are_lists(corpus: Corpus) -> Bool[np.ndarray, " document"]:
+    """Tell which texts are mostly hashtags or commas, or run on without any grammar or punctuation.
+
+    They have all the event's words, which misleads the classifier, and say nothing.
+    """
+    texts, tokens = corpus.documents["text"], corpus.tokens
+    words = texts.str.count_matches(r"\S+").to_numpy()
+    parted = texts.str.count_matches(r"#\S+|\S+,\s").to_numpy()
+    is_bare = ~np.isin(np.arange(len(texts)), tokens["document"].filter(tokens["word"].is_null()))
+    is_list = ((parted > LIST_SHARE * words) & (words > SHORT_LIST)) | (is_bare & (words > LONGEST_HEADLINE))
+    return is_list & ~is_list.all()
+
+
+def style_scores(
+    texts: pl.Series, wanted: Float[np.ndarray, " candidate"]
+) -> Float[np.ndarray, " candidate"]:
+    """Favour posts that read as reports, are whole, and are no longer than a sentence or two."""
+    words = texts.str.replace_all(f"{LINK}|{MENTION}", "").str.count_matches(r"\S+").to_numpy()
+    return (
+        WANTED_WEIGHT * np.log(wanted + 1e-6)
+        - CUT_OFF_COST * texts.str.contains(CUT_OFF).to_numpy()
+        - LENGTH_COST * np.log(np.maximum(words / USUAL_WORDS, 1))
+    )
