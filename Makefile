@@ -7,6 +7,9 @@ LOWEST := .venv-lowest/bin
 demo: .venv/installed
 	$(BIN)/tweetsum demo
 
+# Each worker has one core. The tests' programs are small, and the older emitters compile them sooner.
+test: export OMP_NUM_THREADS := 1
+test: export XLA_FLAGS := --xla_cpu_use_fusion_emitters=false
 test: .venv/installed
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -17,12 +18,14 @@ os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache.cache_folder() / "compiled-in-tests"))
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
+MAPS, MOST_MAPS = Path("/proc/self/maps"), 20_000
+
 
 @pytest.fixture(scope="module", autouse=True)
 def _release_compiled_programs():
     """Each program holds memory mappings, and the whole suite's would pass Linux's limit for a process."""
     yield
-    if jax := sys.modules.get("jax"):
+    if (jax := sys.modules.get("jax")) and MAPS.exists() and MAPS.read_bytes().count(b"\n") > MOST_MAPS:
         jax.clear_caches()
         gc.collect()
 

@@ -22,8 +22,9 @@ REVERSES, MAY_REVERSE = 0.6, 0.15
 """The probabilities from which a document overtakes another, and from which it must be told beside it."""
 LEAST_TURN = 0.15
 """Like wording alone reverses nothing: the probability shrinks with a turn that is smaller than this."""
+FAINT_DENIAL = 0.4
 MOST_ADDED, TEMPLATE_TURN, TEMPLATE_CHANCE = 2, 1.5, 0.35
-"""If a document adds so few terms, only they can make it this many times as undoing, and less will do."""
+"""If a document adds so few terms, and is this many times as likely an ending, a smaller chance will do."""
 MOST_NEAR = 150
 """A document is compared with so many others."""
 MOST_RIVALS = 400
@@ -76,12 +77,19 @@ class Pairs:
     def reversing(self, old: Documents, new: Documents) -> Float[np.ndarray, " pair"]:
         """Return how likely each new document is to end, deny or correct the old."""
         before, after, has = self.undoing[old], self.undoing[new], self.terms.has
-        # Two reports of one ending agree.
-        turns = self.turns(old, new) * ~((before > LIKELY) & (after < 2 * before))
+        ending, denial, turns = (
+            self.posts["ending"].to_numpy(),
+            self.posts["denial"].to_numpy()[new],
+            self.turns(old, new),
+        )
+        # Two reports of one ending agree. A faint denial is mostly a confirmation, which is worded alike.
+        turns *= ~((before > LIKELY) & (after < 2 * before))
+        turns *= ~((ending[new] < denial) & (np.maximum(denial, turns) < FAINT_DENIAL))
         chances = self.judge("reversal", self.features(old, new)) * (turns / LEAST_TURN).clip(0, 1)
         kept = (has[old] * has[new]).sum(1)
-        rewords = (new > old) & (kept >= MOST_ADDED) & (has[new].sum(1) - kept <= MOST_ADDED)
-        rewords &= after >= TEMPLATE_TURN * np.maximum(before, LEAST_TURN)
+        added = has[new].sum(1) - kept
+        rewords = (new > old) & (kept >= MOST_ADDED) & (added <= MOST_ADDED)
+        rewords &= ending[new] >= TEMPLATE_TURN * np.maximum(ending[old], LEAST_TURN / np.where(added, 1, 2))
         return np.maximum(chances, rewords * np.where(chances >= TEMPLATE_CHANCE, REVERSES, MAY_REVERSE))
 
     def turns(self, old: Documents, new: Documents) -> Float[np.ndarray, " pair"]:

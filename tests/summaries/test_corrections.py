@@ -167,6 +167,13 @@ def test_a_paraphrase_overtakes_nothing():
     assert standing(summary) == [line.text for line in summary.lines] and summary.lines[0].support == 2
 
 
+def test_a_confirmation_overtakes_nothing():
+    report = "Detectives arrested the captain of the Lanner ferry on suspicion of manslaughter"
+    again = "Lanner ferry captain arrested on suspicion of manslaughter, detectives confirm"
+    summary = summarize([*BACKGROUND, report, again])
+    assert (summary.lines[-1].support, summary.lines[-1].overtaken_by, len(summary.lines)) == (2, None, 4)
+
+
 def test_one_stray_post_does_not_replace_a_toll_that_many_give():
     outlets = [
         "Radio",
