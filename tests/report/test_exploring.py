@@ -114,8 +114,15 @@ def test_a_stretch_leads_to_its_posts_and_can_be_narrowed(page, topics):
 
 
 def test_a_letter_leads_to_its_line(page, topics):
-    top = topics.corpus.posts["created_at"].dt.truncate("1h").unique_counts().max()
-    page.mouse.click(*point(page, VOLUME, topics.lines[-1].first_reported, 1.2 * top))
+    # Letters of lines that are close in time are moved apart, so find where the last is drawn.
+    x, y = page.locator(f"{VOLUME}.chart").evaluate(
+        """async (holder, letter) => {
+            const { data } = (await holder.view).model.renderers.at(-1).data_source;
+            return [data.x, data.y].map((column) => column[data.text.indexOf(letter)]);
+        }""",
+        chr(ord("A") + len(topics.lines) - 1),
+    )
+    page.mouse.click(*point(page, VOLUME, datetime.fromtimestamp(x, UTC), y))
     expect(page.locator(".line:target .post").first).to_have_text(topics.lines[-1].text)
 
 
