@@ -4,11 +4,15 @@ import os
 import shutil
 import stat
 from contextlib import suppress
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import platformdirs
 
 COMPILED_BYTES = 256 << 20
+LOWERED = "-lowered"
+"""Ends the name of a traced function. JAX ends that of a compiled one with "-cache"."""
 _OTHERS_WRITE = stat.S_IWGRP | stat.S_IWOTH
 
 
@@ -49,16 +53,30 @@ def compiled_folder() -> Path:
     checked = stamp.stat().st_mtime_ns if stamp.exists() else 0
     stamp.touch(mode=0o600)
     entries = []
-    for path in folder.glob("*-cache"):
+    for path in [*folder.glob("*-cache"), *folder.glob(f"*{LOWERED}")]:
         with suppress(FileNotFoundError):  # Another run may be tidying up too.
             entries.append((path.stat(), path))
     room = COMPILED_BYTES
     for found, path in sorted(entries, key=lambda entry: -max(entry[0].st_atime, entry[0].st_mtime)):
         room -= found.st_size
         # JAX never replaces an entry that it cannot read, and so would compile it in every run.
-        if room < 0 or (max(found.st_mtime_ns, found.st_ctime_ns) >= checked and not _is_whole(path)):
+        is_new = max(found.st_mtime_ns, found.st_ctime_ns) >= checked and not path.name.endswith(LOWERED)
+        if room < 0 or (is_new and not _is_whole(path)):
             path.unlink(missing_ok=True)
     return folder
+
+
+@cache
+def source_digest(*folders: str) -> str:
+    """Return a checksum of this package's code, or of the code and weights in some of its `folders`.
+
+    A result that is kept under it is never taken for that of other code.
+    """
+    package, digest = Path(__file__).parent, sha256()
+    patterns = [f"{folder}/**/*.{kind}" for folder in folders for kind in ("py", "npz")] or ["**/*.py"]
+    for path in sorted(path for pattern in patterns for path in package.glob(pattern)):
+        digest.update(sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
 
 
 def _is_whole(entry: Path) -> bool:

@@ -40,7 +40,12 @@ run()
     assert len(json.loads(done.stdout)["summary"]) == 3
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
     assert int(done.stderr.split()[-1]) == cores
-    assert any(file.stat().st_size for file in (tmp_path / "compiled").rglob("*"))
+    kept = {file: file.stat().st_mtime_ns for file in (tmp_path / "compiled").glob("*-*")}
+    assert {file.name.rpartition("-")[2] for file in kept} == {"cache", "lowered"}
+    assert len([file for file in kept if file.name.startswith("jit_step-")]) == 1
+
+    assert python(script, "summarize", DEMO_POSTS, *options).stdout == done.stdout
+    assert {file: file.stat().st_mtime_ns for file in (tmp_path / "compiled").glob("*-*")} == kept
 
 
 def test_what_jax_was_given_stays(python, tmp_path):

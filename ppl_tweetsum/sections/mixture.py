@@ -12,9 +12,6 @@ import polars as pl
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 from scipy.special import softmax
-from sklearn.cluster import kmeans_plusplus
-from sklearn.metrics.pairwise import cosine_similarity
-from sklearn.preprocessing import normalize
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.sections.vocabulary import Vocabulary
@@ -76,6 +73,10 @@ class Mixture:
 
     def start(self, seed: int) -> Members:
         """Fit many components, from k-means++ seeds."""
+        # scikit-learn takes half a second to import, which a summary without sections should not pay.
+        from sklearn.cluster import kmeans_plusplus
+        from sklearn.preprocessing import normalize
+
         count = min(MOST_COMPONENTS, self.words.shape[0] // DOCUMENTS_PER_COMPONENT + 1)
         vectors = normalize(self.weighted_words)
         centres, _ = kmeans_plusplus(vectors, count, random_state=seed)
@@ -128,6 +129,8 @@ class Mixture:
 
         Overlap in time counts only up to a half, since separate events can coincide.
         """
+        from sklearn.metrics.pairwise import cosine_similarity
+
         words, sizes = members.T @ self.words, members.sum(axis=0) + 1e-9
         names = self._name_uptake(members)
         smaller = np.minimum.outer(sizes, sizes)

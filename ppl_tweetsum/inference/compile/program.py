@@ -159,7 +159,9 @@ def stage_program(model: BoundModel, structure: Structure, by_table: bool) -> Pr
         row_size=sum(values[0].size for values in corpus.covariates.values()),
         learned=structure.learned,
         is_hierarchical=structure.is_hierarchical,
-        latents_at=Staged(latents_at, np.zeros(sum(sizes))),
-        terms=Staged(table if by_table else one_phrase, structure.latents, *examples),
+        latents_at=Staged(latents_at, np.zeros(sum(sizes)), is_shipped=model.is_shipped),
+        terms=Staged(
+            table if by_table else one_phrase, structure.latents, *examples, is_shipped=model.is_shipped
+        ),
         by_table=by_table,
     )

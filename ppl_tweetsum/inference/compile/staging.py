@@ -8,6 +8,8 @@ from typing import Any
 import jax
 from jaxtyping import PyTree
 
+from ppl_tweetsum.inference.compile.lowered import kept_between_runs
+
 SMALLEST = 4096
 
 
@@ -18,8 +20,11 @@ def bucket(size: int, smallest: int = SMALLEST) -> int:
 
 
 def reproducible_jit(function: Callable[..., Any], *static: str) -> Callable[..., Any]:
-    """Compile like `jax.jit`, but hold a GPU to full float32 products and to one order of adding floats."""
-    precise = jax.default_matmul_precision("highest")(function)
+    """Compile like `jax.jit`, but hold a GPU to full float32 products and to one order of adding floats.
+
+    Under `use_all_cores` its traced code is kept too, and then it cannot be differentiated or mapped.
+    """
+    precise = jax.default_matmul_precision("highest")(kept_between_runs(function, static))
     return jax.jit(precise, static_argnames=static, compiler_options={"xla_gpu_deterministic_ops": True})
 
 
@@ -34,13 +39,17 @@ class Staged:
 
     A model's pieces are closures over a corpus. As static arguments they would never match; like this,
     refitting a model compiles nothing, and editing one always does.
+
+    The same code may have other rules for its derivatives, so only a function that `is_shipped` has a
+    `lasting_name`, by which other processes know it.
     """
 
-    def __init__(self, function: Callable[..., Any], *examples: Any) -> None:
+    def __init__(self, function: Callable[..., Any], *examples: Any, is_shipped: bool = False) -> None:
         self.jitted = jax.jit(function)
         # Lowering drops dead code, and would drop unused arguments too, hiding which ones are read.
         keeping_arguments = jax.jit(lambda *given: (self.jitted(*given), jax.lax.optimization_barrier(given)))
-        self._fingerprint = sha256(keeping_arguments.lower(*examples).as_text().encode()).digest()
+        self._fingerprint = sha256(keeping_arguments.lower(*examples).as_text().encode()).hexdigest()
+        self.lasting_name = self._fingerprint if is_shipped else None
 
     def __call__(self, *arguments: Any) -> Any:
         return _call(self, *arguments)

@@ -12,6 +12,7 @@ from numpyro import handlers
 from numpyro.distributions import Distribution, ExpandedDistribution, Independent, biject_to, constraints
 
 from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.inference.compile.lowered import is_ours
 from ppl_tweetsum.models import DecayingTopics
 
 Site = Mapping[str, Any]
@@ -30,6 +31,11 @@ class BoundModel:
 
     def __call__(self, corpus: Corpus) -> Any:
         return self.function(corpus, self.num_topics, **self.options)
+
+    @property
+    def is_shipped(self) -> bool:
+        """Whether all of its code is this package's."""
+        return is_ours(self.function)
 
     def run(self, corpus: Corpus, fill: Callable[[Site], Any]) -> Trace:
         """Trace the model, giving each latent site the value `fill(site)` and marking it `latent`."""

@@ -18,6 +18,7 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 from jaxtyping import Bool, Float, Int, PyTree, Shaped
 
+from ppl_tweetsum import runtime
 from ppl_tweetsum.corpus import Phrases
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket, native_floats
@@ -88,7 +89,8 @@ class Layout:
         """Move host arrays to the devices. `specs` is a prefix of their tree."""
         arrays = native_floats(arrays)
         if self.mesh is None:
-            return jax.device_put(arrays)
+            # A step's results are tied to a device, and it would compile twice if its start were not.
+            return jax.device_put(arrays, runtime.devices()[0])
         mesh = self.mesh
 
         def place_all(spec: P, tree: PyTree) -> PyTree:
