@@ -1,9 +1,9 @@
 """Notes and progress bars. Both go to standard error, so that results stay clean."""
 
 import logging
-import time
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress
@@ -11,6 +11,10 @@ from rich.progress import Progress
 logger = logging.getLogger("ppl_tweetsum")
 
 QUIET_SECONDS = 1.0
+
+# Stages nest, and run side by side, so they share one display while any is under way.
+_display: Progress | None = None
+_display_lock = threading.RLock()
 
 
 def counted(number: int, noun: str) -> str:
@@ -28,17 +32,45 @@ def note(message: str) -> None:
 
 
 @contextmanager
-def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Yield `advance(steps)`. A bar appears on a terminal once the work has lasted a second."""
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yield `advance(steps)`. A bar appears on a terminal once the work has lasted a second.
+
+    Without a `total` the bar pulses, and nothing need advance it.
+    """
+    global _display
+    with _display_lock:
+        display = _display = _display or _new_display()
+        task = display.add_task(description, total=total, visible=False)
+
+    def show() -> None:
+        with _display_lock:
+            if display is _display and task in display.task_ids:
+                display.update(task, visible=True)
+                display.start()
+
+    timer = threading.Timer(QUIET_SECONDS, show)
+    timer.daemon = True
+    try:
+        if not display.disable:
+            timer.start()
+        yield lambda steps: display.advance(task, steps)
+    finally:
+        timer.cancel()
+        with _display_lock:
+            display.remove_task(task)
+            if display is _display and not display.tasks:
+                clear_progress()
+
+
+def clear_progress() -> None:
+    """Take the bars off the terminal, those of other threads too."""
+    global _display
+    with _display_lock:
+        display, _display = _display, None
+        if display and display.live.is_started:
+            display.stop()
+
+
+def _new_display() -> Progress:
     console = Console(stderr=True)
-    bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    task = bar.add_task(description, total=total)
-    started = time.monotonic()
-    with ExitStack() as shown:
-
-        def advance(steps: int) -> None:
-            bar.advance(task, steps)
-            if not (bar.disable or bar.live.is_started) and time.monotonic() - started > QUIET_SECONDS:
-                shown.enter_context(bar)
-
-        yield advance
+    return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)

@@ -12,13 +12,14 @@ from jaxtyping import Float
 
 from ppl_tweetsum import models, runtime
 from ppl_tweetsum.api import views
+from ppl_tweetsum.api.claiming import fit_and_read
 from ppl_tweetsum.api.exclusion import with_repeats_excluded
 from ppl_tweetsum.api.intake import take_in
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.extending import former_rows, rebuild
 from ppl_tweetsum.errors import ModelError
-from ppl_tweetsum.feedback import note
+from ppl_tweetsum.feedback import note, progress
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.inference.compile.declared import Declared, declare
 from ppl_tweetsum.inference.engines.choice import as_engine, without_intervals
@@ -32,7 +33,9 @@ from ppl_tweetsum.settings import STEERING_OPTIONS, Length, Settings, refuse_oth
 from ppl_tweetsum.store import folders, records
 from ppl_tweetsum.store.records import FitRecord
 from ppl_tweetsum.summaries import Summary
+from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.novelty import Update
+from ppl_tweetsum.summaries.steering import excluded_documents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,23 +73,28 @@ class Fit(FitRecord):
 
     def refitted(self, posts: pl.DataFrame, inference: Inference | None, device: str | None) -> "Fit":
         """Fit `posts`, starting from this fit's topics. Nothing is kept of a post that they lack."""
-        model, rows = self.declared.model, former_rows(self.corpus.posts, posts)
+        rows = former_rows(self.corpus.posts, posts)
         if np.array_equal(np.sort(rows), np.arange(len(self.corpus.posts))):
             return replace(self, arrived=np.zeros(len(rows), bool))
+        refit = partial(self._refitted, rows=rows, inference=inference)
         with runtime.on_device(device):
-            corpus = rebuild(self.corpus, posts)
-            options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
-            # A development that is new to the event needs a topic, which the old topics would not give up.
-            is_afresh, count = model.function is models.developments, model.num_topics
-            if is_afresh and count == models.num_developments(self.corpus):
-                count = max(count, models.num_developments(corpus))
-            declared = declare(model.function, corpus, count, **options)
-            start = None if is_afresh else warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
-            share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
-            engine = inference or (
-                self.inference if is_afresh else warm_start.shortened(self.inference, share)
-            )
-            estimate = _estimate(declared, engine, self.seed, start)
+            with progress("Grouping copies, counting words"):
+                corpus = rebuild(self.corpus, posts)
+            # A fit that has been summarized will be again.
+            return refit(corpus) if self.classified is None else fit_and_read(corpus, refit, device, self)
+
+    def _refitted(self, corpus: Corpus, rows: np.ndarray, inference: Inference | None) -> "Fit":
+        model = self.declared.model
+        options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
+        # A development that is new to the event needs a topic, which the old topics would not give up.
+        is_afresh, count = model.function is models.developments, model.num_topics
+        if is_afresh and count == models.num_developments(self.corpus):
+            count = max(count, models.num_developments(corpus))
+        declared = declare(model.function, corpus, count, **options)
+        start = None if is_afresh else warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
+        share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
+        engine = inference or (self.inference if is_afresh else warm_start.shortened(self.inference, share))
+        estimate = _estimate(declared, engine, self.seed, start)
         updated = replace(
             self,
             declared=declared,
@@ -94,6 +102,8 @@ class Fit(FitRecord):
             inference=inference or self.inference,
             arrived=rows < 0,
             versions=records.installed_versions(),
+            classified=None,
+            claims=None,
         )
         _note_problems(updated, engine)
         return updated
@@ -218,9 +228,12 @@ def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     """Choose the lines of a fit and, if it was updated, mark those that are new."""
     settings = with_repeats_excluded(fitted.corpus.posts, settings)
     shown = fitted.checkpoint.shown if fitted.checkpoint else []
-    return summarize_posterior(
-        fitted, settings, None if fitted.arrived is None else Update(fitted.arrived, shown)
-    )
+    update = None if fitted.arrived is None else Update(fitted.arrived, shown)
+    with progress("Choosing lines"):
+        claims, hidden = fitted.claims, excluded_documents(fitted.corpus, settings)
+        if claims is None or hidden:
+            claims = Claims.of(fitted.corpus, hidden, fitted.classified)
+        return summarize_posterior(fitted, settings, update, claims)
 
 
 def _note_problems(fitted: Fit, engine: Inference) -> None:

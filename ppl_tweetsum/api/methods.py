@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ppl_tweetsum import models, runtime
+from ppl_tweetsum import feedback, models, runtime
 from ppl_tweetsum.api.fitting import Fit, fit
 from ppl_tweetsum.api.model_files import load_model, running_code_of, with_covariates_of
 from ppl_tweetsum.corpus import Corpus
@@ -50,12 +50,15 @@ class Method:
         options["merge_forms"] = self.model is models.developments
         if settings.paper:
             options |= {"unit": "word" if self.name == "lda" else "noun_phrase", "clock": "real"}
-        with runtime.on_device(settings.device):
+        with runtime.on_device(settings.device), feedback.progress("Grouping copies, counting words"):
             return Corpus.from_posts(posts, **options)
 
     def fit(self, posts: pl.DataFrame) -> Fit:
+        return self.fit_corpus(self.corpus(posts))
+
+    def fit_corpus(self, corpus: Corpus) -> Fit:
         """Fit the model. A function from a file gets every column that it looks up as a covariate."""
-        settings, corpus = self.settings, self.corpus(posts)
+        settings = self.settings
         is_default = self.model is models.developments
         usual = models.num_developments(corpus) if is_default else settings.k if settings.paper else 10
         topics = settings.topics or usual

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ppl_tweetsum.api.claiming import fit_and_read
 from ppl_tweetsum.api.fitting import summarize_fit
 from ppl_tweetsum.api.methods import Method
 from ppl_tweetsum.api.run import Run
@@ -36,11 +37,11 @@ def summarize(
     settings = Settings(query=as_queries(query), k=k, **options)
     method = Method(settings)
     found = find_event(source, method)
+    corpus = method.corpus(found.event)
     if settings.method not in METHODS_WITHOUT_MODEL:
-        fit = method.fit(found.event)
+        fit = fit_and_read(corpus, method.fit_corpus, settings.device)
         # The excluded posts have left the event already.
         return Run.of(summarize_fit(fit, replace(settings, exclude=())), settings, fit, found)
-    corpus = method.corpus(found.event)
     if settings.by:
         summary = summarize_events(corpus, settings, lambda part: _without_model(part, settings)[0])
         return Run.of(summary, settings, None, found)

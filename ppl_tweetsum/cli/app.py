@@ -6,6 +6,7 @@ import functools
 import gc
 import io
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -33,6 +34,7 @@ class _Notes(logging.Handler):
 
 
 _NOTES = _Notes()
+_INTERRUPTED = 130
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,7 +62,10 @@ def _runnable(module: ModuleType) -> Callable[..., None]:
     def prepared(**arguments: object) -> None:
         if getattr(module, "USES_JAX", True):
             runtime.use_all_cores()
-        module.command(**arguments)
+        try:
+            module.command(**arguments)
+        finally:
+            feedback.clear_progress()
         # Here Typer still catches a closed pipe; at exit nobody would.
         sys.stdout.flush()
 
@@ -117,4 +122,11 @@ def run() -> None:
     # at exit, would be a fifth of a short run.
     gc.set_threshold(200_000, 50, 100)
     atexit.register(gc.freeze)
-    main()
+    try:
+        main()
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:  # Python would wait for the work of other threads.
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise

@@ -17,7 +17,7 @@ from ppl_tweetsum.summaries.novelty import Update
 from ppl_tweetsum.summaries.pairs import REVERSES
 from ppl_tweetsum.summaries.questions import MOST_GUESSES, Answering, focus_of
 from ppl_tweetsum.summaries.selection import LINES_PER_FIGURE, REPEAT, Focus, Selection
-from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
+from ppl_tweetsum.summaries.steering import pinned_rows
 from ppl_tweetsum.summaries.support import Comparison
 from ppl_tweetsum.summaries.timeline import DAY
 from ppl_tweetsum.text.word_table import count_pairs
@@ -26,10 +26,11 @@ TOLD = 0.25
 """A post that is this likely to state the fact of an earlier day's line is no news."""
 
 
-def summarize_days(posterior: Posterior, settings: Settings, update: Update | None) -> Summary:
+def summarize_days(
+    posterior: Posterior, settings: Settings, update: Update | None, claims: Claims
+) -> Summary:
     """Give each day that has posts up to `k` lines. Evidence and figures are those of the whole event."""
     corpus, grouping, any_length = posterior.corpus, Grouping.of(posterior), replace(settings, k="auto")
-    claims = Claims.of(corpus, excluded_documents(corpus, settings))
     days = corpus.posts["created_at"].dt.convert_time_zone(settings.zone.key).dt.date()
     post_days = days.rank("dense").to_numpy().astype(int) - 1
     sections = tuple(

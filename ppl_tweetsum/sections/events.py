@@ -50,10 +50,11 @@ def summarize_events(corpus: Corpus, settings: Settings, summarize: Callable[[Co
     return _joined(whole, parts, summaries)
 
 
-def summarize_fitted_events(posterior: Posterior, settings: Settings, update: Update | None) -> Summary:
+def summarize_fitted_events(
+    posterior: Posterior, settings: Settings, update: Update | None, claims: Claims
+) -> Summary:
     """Summarize each event by the topics of one fit to all of them, which stay the aspects."""
     corpus, grouping, topics = posterior.corpus, Grouping.of(posterior), posterior.document_topics.argmax(1)
-    claims = Claims.of(corpus, excluded_documents(corpus, settings))
     any_length = replace(settings, k="auto")
     whole = build_summary(corpus, [], topics, any_length, claims=claims, num_aspects=posterior.num_topics)
     perplexity = posterior.topic_perplexity() if settings.paper else None

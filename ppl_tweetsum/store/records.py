@@ -19,6 +19,8 @@ import polars as pl
 from jaxtyping import Bool
 
 from ppl_tweetsum import models
+from ppl_tweetsum.cache import source_digest
+from ppl_tweetsum.classifier import Classified
 from ppl_tweetsum.corpus import Clock, Corpus, Phrases
 from ppl_tweetsum.errors import InputError, ModelError
 from ppl_tweetsum.inference import ENGINES, Posterior
@@ -31,6 +33,7 @@ from ppl_tweetsum.store.checkpoints import Checkpoint
 from ppl_tweetsum.store.folders import Contents, JsonObject
 from ppl_tweetsum.store.plain_data import pack, unpack
 from ppl_tweetsum.store.stand_ins import AbsentEngine, AbsentModel, LazyDeclared
+from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.text import Tagger
 
 _SETTING = bool | int | float | str | np.number
@@ -61,6 +64,10 @@ class FitRecord(Posterior):
     """What has been withdrawn, by id or hash, so that no update brings it back."""
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """The versions of the packages that fitted it."""
+    classified: Classified | None = None
+    """What the classifier made of the documents, if it has read them."""
+    claims: Claims | None = None
+    """The claims that follow from that, if they are at hand. They are not saved."""
 
 
 def contents_of(fit: FitRecord) -> Contents:
@@ -111,6 +118,9 @@ def contents_of(fit: FitRecord) -> Contents:
             "clock": {"kind": clock.kind, "resolution": clock.resolution, "hour": clock.hour},
         },
     }
+    if fit.classified is not None:
+        tables["classes"], tables["numbers"] = fit.classified
+        record["classifier"] = _classifier_version()
     if run := fit.checkpoint:
         # The first release takes a background of just these columns, so the others stand in a table apart.
         tables["background"] = run.background.select("created_at", "text", "stands_for")
@@ -156,7 +166,19 @@ def fields_from(
         "notices": tables.get("notices", NOTICES.to_frame()),
         "arrived": arrays.get("arrived"),
         "checkpoint": _checkpoint(contents) if "run" in record else None,
+        "classified": _classified(contents),
     }
+
+
+def _classifier_version() -> str:
+    return source_digest("classifier", "text")
+
+
+def _classified(contents: Contents) -> Classified | None:
+    """Return what the classifier said, unless it was another than this release's."""
+    if "classifier" not in contents.record or contents.record["classifier"] != _classifier_version():
+        return None
+    return Classified(contents.tables["classes"], contents.tables["numbers"])
 
 
 def model_name(function: Callable[..., object]) -> str:

@@ -12,21 +12,21 @@ from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
 from ppl_tweetsum.summaries.questions import choose_lines
-from ppl_tweetsum.summaries.steering import excluded_documents
 from ppl_tweetsum.summaries.summary import Summary
 
 if TYPE_CHECKING:
     from ppl_tweetsum.inference import Posterior
 
 
-def summarize_topics(posterior: Posterior, settings: Settings, update: Update | None = None) -> Summary:
+def summarize_topics(
+    posterior: Posterior, settings: Settings, update: Update | None, claims: Claims
+) -> Summary:
     """A timeline of at most `k` of the fitted posts. The aspects are the topics.
 
     With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
     Otherwise the lines tell the developments that matter most, as the settings direct.
     """
     corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
-    claims = Claims.of(corpus, excluded_documents(corpus, settings))
     grouping = Grouping.of(posterior)
     notes: list[str] = []
     if settings.paper:

@@ -9,12 +9,14 @@ from made_up import planted_order, posts_of
 from polars.testing import assert_frame_equal
 
 import ppl_tweetsum as ts
-from ppl_tweetsum.api import updating
+from ppl_tweetsum.api import claiming, updating
+from ppl_tweetsum.classifier import classify
 from ppl_tweetsum.corpus.extending import joined_posts, rebuild
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.inference.results import warm_start
 from ppl_tweetsum.io import History, load_posts
 from ppl_tweetsum.io.history import identity_of
+from ppl_tweetsum.store import records
 
 
 def rows(*posts):
@@ -253,3 +255,21 @@ def test_a_large_background_is_sampled_in_proportion(demo, monkeypatch):
     sample = updating._background(found)
     assert len(sample) == 20
     assert sample["stands_for"].sum() == pytest.approx(len(demo) - len(found.event))
+
+
+def test_an_update_classifies_only_new_texts_and_finds_what_a_fresh_reading_does(
+    two_days, tmp_path, monkeypatch
+):
+    asked = []
+    monkeypatch.setattr(claiming, "classify", lambda texts: asked.extend(texts) or classify(texts))
+    fit = ts.update(tmp_path, two_days[1], exclude=[two_days[1]["id"][4]]).evidence
+    texts = fit.corpus.documents["text"]
+    assert set(asked) == set(texts) - set(FIRST_DAY) < set(texts)
+    for kept, fresh in zip(ts.load(tmp_path).classified, classify(texts), strict=True):
+        assert_frame_equal(kept, fresh, abs_tol=1e-5)
+
+
+def test_what_another_classifier_said_is_not_used(two_days, tmp_path, monkeypatch):
+    assert ts.load(tmp_path).classified is not None
+    monkeypatch.setattr(records, "source_digest", lambda *folders: "another")
+    assert ts.load(tmp_path).classified is None
