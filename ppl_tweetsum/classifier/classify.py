@@ -12,15 +12,18 @@ from jaxtyping import Array, Float
 from scipy.special import expit
 
 from ppl_tweetsum.classifier import network
-from ppl_tweetsum.classifier.encoding import FEATURES, Encoded, encode
+from ppl_tweetsum.classifier.encoding import FEATURES, PIECE_LENGTH, Encoded, encode, types_of
 from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS, WORDED
 from ppl_tweetsum.classifier.meanings import meaning_table
 from ppl_tweetsum.text.numbers import cut_with_numbers
+from ppl_tweetsum.text.rows import batches
 from ppl_tweetsum.text.words import is_stop_word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
-# One shape serves every input, so the compilation cache always hits.
+# A few shapes serve every input, so the compilation cache soon always hits.
 BLOCK = 256
+# Half of a full piece is padding. With so many pieces, it pays to compile the network for narrower ones too.
+WIDTHS, MANY_PIECES = (16, 24, 32, PIECE_LENGTH), 30_000
 RANGE_WORDS = ["to", "and", "or", "a", "à", "y", "e", "et", "o", "ou"]
 
 Stored = Mapping[str, np.ndarray]
@@ -56,6 +59,15 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
     ([True, False], (12.0, 'dead'))
     """
     stored = stored or shipped_weights()
+    posts, numbers = [], []
+    for start, batch in batches(texts, "Classifying"):
+        found = _classify_batch(batch, stored)
+        posts.append(found.posts)
+        numbers.append(found.numbers.with_columns(pl.col("text") + start))
+    return Classified(pl.concat(posts, rechunk=True), pl.concat(numbers, rechunk=True))
+
+
+def _classify_batch(texts: pl.Series, stored: Stored) -> Classified:
     tokens = cut_with_numbers(texts)
     encoded = encode(tokens, known_values(stored))
     embedded = _embedded(stored, encoded)
@@ -63,11 +75,15 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
 
     def in_blocks(apply: Callable[..., Array], types: np.ndarray) -> np.ndarray:
         padded = np.pad(types, [(0, BLOCK - len(types) % BLOCK), (0, 0)])
-        blocks = (apply(weights, embedded[block]) for block in np.split(padded, len(padded) // BLOCK))
-        return np.concatenate(list(map(np.asarray, blocks)))[: len(types)]
+        blocks = [apply(weights, embedded.take(x, axis=0)) for x in np.split(padded, len(padded) // BLOCK)]
+        return np.concatenate(blocks)[: len(types)]
 
-    by_text = np.zeros((len(texts), len(POST_LABELS)), np.float32)
-    by_piece, worded = in_blocks(_post_probabilities, encoded.pieces), [POST_LABELS.index(x) for x in WORDED]
+    by_piece = np.zeros((len(encoded.pieces), len(POST_LABELS)), np.float32)
+    widths = np.array(WIDTHS if len(by_piece) >= MANY_PIECES else WIDTHS[-1:])
+    fitting = widths[np.searchsorted(widths, np.count_nonzero(encoded.pieces, axis=1))]
+    for width in widths:
+        by_piece[fitting == width] = in_blocks(_post_probabilities, encoded.pieces[fitting == width, :width])
+    by_text, worded = np.zeros((len(texts), len(POST_LABELS)), np.float32), [*map(POST_LABELS.index, WORDED)]
     by_words = expit(
         encoded.phrases() @ stored["phrases/weights"].astype(np.float32) + stored["phrases/bias"]
     )
@@ -88,27 +104,24 @@ def classify(texts: pl.Series, stored: Stored | None = None) -> Classified:
 
 def _with_units(tokens: pl.DataFrame) -> pl.DataFrame:
     """Keep the numbers, each with the content words next to it. A currency or per cent sign is one too."""
-    word = pl.col("token").str.to_lowercase()
-    units = tokens.select(pl.col("token").unique()).filter(
-        word.str.contains(r"^[\p{L}\p{Sc}%]"), ~is_stop_word(word)
-    )
-    tokens = tokens.remove(word == "-").join(
-        units.with_columns(unit=word), "token", "left", maintain_order="left"
-    )
-    unit, text = pl.col("unit"), pl.col("text")
+    word, unit, text, value = pl.col("word"), pl.col("unit"), pl.col("text"), pl.col("value")
+    is_unit = word.str.contains(r"^[\p{L}\p{Sc}%]") & ~is_stop_word(word)
+    types = types_of(tokens).select(word=pl.col("token").str.to_lowercase())
+    types = types.select(unit=pl.when(is_unit).then(word), is_dash=word == "-", joins=word.is_in(RANGE_WORDS))
+    has_number = text.is_in(tokens.drop_nulls("value")["text"].implode())
+    tokens = tokens.filter(has_number)
+    tokens = tokens.hstack(types[tokens["token"].to_physical()]).remove("is_dash")
     last, first, second = (pl.when(text.shift(n) == text).then(unit.shift(n)) for n in (1, -1, -2))
-    currency = pl.when(last.str.contains(r"\p{Sc}")).then(last)
     before = pl.when(pl.when(unit.is_not_null()).then(text).forward_fill() == text).then(unit.forward_fill())
-    value = pl.col("value")
-    follows_less = (text.shift(2) == text) & (value.shift(2) < value) & word.shift(1).is_in(RANGE_WORDS)
-    return tokens.select(
-        "text",
-        "value",
-        "second",
-        unit=pl.coalesce(currency, first, before),
+    follows_less = (text.shift(2) == text) & (value.shift(2) < value) & pl.col("joins").shift(1)
+    numbers = tokens.with_columns(
+        last=last,
+        unit=pl.coalesce(first, before),
         next_word=second,
         range_start=pl.when(follows_less).then(value.shift(2)),
     ).drop_nulls("value")
+    currency_or_unit = pl.when(pl.col("last").str.contains(r"\p{Sc}")).then("last").otherwise(unit)
+    return numbers.select("text", "value", "second", currency_or_unit.alias("unit"), "next_word", "range_start")
 
 
 def _embedded(stored: Stored, encoded: Encoded) -> Float[np.ndarray, "type width"]:

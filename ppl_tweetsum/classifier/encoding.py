@@ -9,7 +9,7 @@ from jaxtyping import Int
 from scipy import sparse
 
 from ppl_tweetsum.classifier.meanings import bare, meaning_rows
-from ppl_tweetsum.text.word_table import count_pairs, word_numbers
+from ppl_tweetsum.text.word_table import word_numbers
 
 PIECE_LENGTH = 48
 """A longer text is read in pieces."""
@@ -17,7 +17,7 @@ PHRASES = 2**18
 REACH = 10
 """A number is read with this many tokens on each side."""
 
-_TOKEN = pl.col("token")
+_TOKEN = pl.col("token").cast(pl.String)
 _SHAPES = [r"^\p{Lu}{2}", r"^\p{Lu}", r"^\p{L}", r"^\d"]
 # Digits are masked, so that nothing is learned of one event's own figures. A pair keeps its dash.
 _BARE = bare(_TOKEN).str.replace_all(r"\d", "0")
@@ -46,26 +46,32 @@ class Encoded(NamedTuple):
 
     def phrases(self) -> sparse.csr_array:
         """Return [piece, phrase] 1 for each known form, and each pair of neighbours, hashed to `PHRASES`."""
-        forms = self.features[:, list(FEATURES).index("form")].astype(np.int32)[self.pieces]
-        piece, place = np.nonzero(forms)
-        first, second = (
-            forms[piece, place].astype(np.int64),
-            np.pad(forms, [(0, 0), (0, 1)])[piece, place + 1],
-        )
-        pairs = (first * 40_503 + second * 7_919)[second > 0]
-        rows, columns = np.append(piece, piece[second > 0]), np.append(first, pairs) % PHRASES
-        return count_pairs(rows, columns, (len(forms), PHRASES)).sign()
+        forms = self.features[:, list(FEATURES).index("form")].astype(np.uint32)[self.pieces]
+        first, second = forms[:, :-1], forms[:, 1:]
+        pairs = np.where((first > 0) & (second > 0), (first * 40_503 + second * 7_919) % PHRASES, PHRASES)
+        phrases = np.hstack([np.where(forms > 0, forms % PHRASES, PHRASES), pairs])
+        phrases.sort()
+        is_new = phrases < PHRASES
+        is_new[:, 1:] &= phrases[:, 1:] != phrases[:, :-1]
+        columns, starts = phrases[is_new].astype(np.int32), np.append(0, is_new.sum(1).cumsum())
+        return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(forms), PHRASES))
+
+
+def types_of(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Return each distinct `token` of a table from `cut_with_numbers`, in the order of the enum."""
+    return tokens["token"].dtype.categories.to_frame("token")  # type: ignore[attr-defined]
 
 
 def encode(tokens: pl.DataFrame, known: Mapping[str, pl.Series]) -> Encoded:
     """Encode a table from `cut_with_numbers`, given the `known` values of each feature."""
-    distinct = tokens.select(_TOKEN.unique(maintain_order=True))
+    distinct = types_of(tokens)
     features = distinct.select(
         (word_numbers(value, known[name]) + 1).fill_null(0).alias(name) for name, value in FEATURES.items()
     )
-    types = tokens.select(word_numbers(_TOKEN, distinct["token"]) + 1).to_series().to_numpy()
+    types = tokens["token"].to_physical().cast(pl.Int32).to_numpy() + 1
     text = tokens["text"].to_numpy()
-    place = (np.arange(len(text)) - np.searchsorted(text, text)) % PIECE_LENGTH
+    lengths = np.bincount(text)
+    place = (np.arange(len(text)) - (lengths.cumsum() - lengths)[text]) % PIECE_LENGTH
     pieces = np.zeros((np.count_nonzero(place == 0), PIECE_LENGTH), np.int32)
     pieces[np.cumsum(place == 0) - 1, place] = types
     numbers = np.flatnonzero(tokens["value"].is_not_null())[:, None]

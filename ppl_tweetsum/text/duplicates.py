@@ -10,12 +10,12 @@ family, whose word sets have a Jaccard index, |A ∩ B| / |A ∪ B|, of at least
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from text_to_num import alpha2digit
 
 from ppl_tweetsum.io.handles import MENTION, REPOST
 from ppl_tweetsum.text.negation import NEGATION
-from ppl_tweetsum.text.rows import distinct
-from ppl_tweetsum.text.words import LINK, all_words
+from ppl_tweetsum.text.numbers import in_digits
+from ppl_tweetsum.text.rows import batches, distinct
+from ppl_tweetsum.text.words import LINK, all_words, folded, read_words
 
 # Fewer words than this may open many different posts.
 SHORTEST_CUT = 6
@@ -80,14 +80,19 @@ def repeats_of(texts: pl.Series, is_source: np.ndarray) -> np.ndarray:
 def _wordings(texts: pl.Series) -> pl.Series:
     """Return each text's words on one line, or those of the text that it is the cut-off beginning of."""
     text, line = pl.col("text"), pl.col("line")
-    words = all_words(text.str.replace(_HEADINGS, "$1")).list.filter(~pl.element().is_in(ASIDES))
     rows = texts.to_frame("text").with_columns(
-        line=words.list.join(" ").str.replace_all(r"(\d),(\d{3})", "$1$2"),
+        line=pl.concat(_lines(batch) for _, batch in batches(texts, "Finding copies")),
         is_cut=text.str.contains(rf"(?:…|\.\.\.)\s*(?:{LINK}\s*)?$"),
     )
-    rows = rows.with_columns(line=pl.Series([alpha2digit(words, "en", 0) for words in rows["line"]]))
     # A post of links or emoji alone is a copy only of itself.
     return _completed(rows).select(pl.when(line == "").then(text).otherwise(line)).to_series()
+
+
+def _lines(texts: pl.Series) -> pl.Series:
+    words = folded(read_words(texts.str.replace(_HEADINGS, "$1")))
+    words = words.keeping(~words.values.is_in(ASIDES))
+    lines = words.to_series().list.join(" ").str.replace_all(r"(\d),(\d{3})", "$1$2")
+    return in_digits(lines, words, pl.repeat("en", len(lines), eager=True))
 
 
 def _completed(rows: pl.DataFrame) -> pl.DataFrame:

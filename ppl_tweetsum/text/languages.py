@@ -1,9 +1,16 @@
 """Stop words, and a guess at a text's language from its function words and its script."""
 
+import runpy
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 import stopwordsiso
+from scipy import sparse
+
+from ppl_tweetsum.text.rows import Lists, distinct
 
 # The commonest function words of each language, less those that are also English ("die", "war", "con").
 MARKERS = {
@@ -66,9 +73,10 @@ _KEPT = (
 @cache
 def common_stop_words() -> list[str]:
     """Return the words that count in no text: spaCy's English stop words, chat words and stray ones."""
-    from spacy.lang.en.stop_words import STOP_WORDS
-
-    return sorted(STOP_WORDS.union(CHAT, _STRAY.split(), ["ll", "re", "ve"]).difference(_KEPT.split()))
+    # The module is only a list. Importing it would import all of spaCy, which takes half a second.
+    module = Path(str(find_spec("spacy").origin)).parent / "lang/en/stop_words.py"  # type: ignore[union-attr]
+    listed = runpy.run_path(str(module))["STOP_WORDS"]
+    return sorted(listed.union(CHAT, _STRAY.split(), ["ll", "re", "ve"]).difference(_KEPT.split()))
 
 
 def is_foreign_stop_word(words: pl.Series, languages: pl.Series) -> pl.Series:
@@ -87,38 +95,37 @@ def _markers(language: str) -> set[str]:
     return set(MARKERS.get(language, "").split())
 
 
-def languages_of(words: pl.Series, expected: str = "en") -> pl.Series:
+def languages_of(words: Lists, expected: str = "en") -> pl.Series:
     """Guess the language of each list of lower-case words; null where there is too little to go by.
 
     A script decides when at least half of the words are in it. Otherwise, and among the languages
     that share a script, each distinct function word is a vote. The `expected` language needs one vote
     and wins ties; the others need two, so that "Rio de Janeiro" makes no text Spanish.
     """
+    voted, script = pl.lit(_voted(words, expected)), pl.lit(_scripts(words))
+    by_vote = script.is_null() | voted.is_in(list({"uk", "fa", expected} - {"en"}))
+    return pl.select(language=pl.when(by_vote).then(voted).otherwise(script)).to_series()
+
+
+def _voted(words: Lists, expected: str) -> pl.Series:
     voters = {code: _markers(code) or _stop_words(code) for code in [expected, *MARKERS]}
-    rows = words.to_frame("word").lazy().with_row_index("text")
-    listed = [(code, word, rank) for rank, code in enumerate(voters) for word in voters[code]]
-    votes = (
-        rows.explode("word")
-        .join(pl.LazyFrame(listed, ["voted", "word", "rank"], orient="row"), on="word")
-        .unique(["text", "rank", "word"])
-        .group_by("text", "rank", "voted")
-        .len()
-        .filter((pl.col("len") > 1) | (pl.col("voted") == expected))
-        .sort("len", "rank", descending=[True, False])
-        .unique("text", keep="first", maintain_order=True)
-    )
-    word = pl.col("word")
-    by_script = [pl.when(word.str.contains(rule)).then(pl.lit(code)) for code, rule in SCRIPTS.items()]
-    scripts = (
-        rows.with_columns(total=word.list.len())
-        .explode("word")
-        .filter(word.str.contains("|".join(SCRIPTS.values())))
-        .group_by("text")
-        .agg(word.str.join(""), share=pl.len() / pl.col("total").first())
-        .filter(pl.col("share") >= 0.5)
-        .select("text", script=pl.coalesce(by_script))
-    )
-    by_vote = pl.col("script").is_null() | pl.col("voted").is_in(list({"uk", "fa", expected} - {"en"}))
-    for found in (votes, scripts):
-        rows = rows.join(found, on="text", how="left", maintain_order="left")
-    return rows.select(language=pl.when(by_vote).then("voted").otherwise("script")).collect().to_series()
+    voting = pl.Series(sorted(set().union(*voters.values())), dtype=pl.String)
+    votes_for = np.column_stack([voting.is_in(list(each)).to_numpy() for each in voters.values()])
+    place = words.values.cast(pl.Enum(voting), strict=False).to_physical().cast(pl.Int32)
+    cast = words.keeping(place.is_not_null())
+    cells = cast.owner, place.fill_null(0).to_numpy()[cast.value]
+    has = sparse.csr_array((np.ones(len(cast.owner), bool), cells), (words.length, len(voting)))
+    votes = has @ votes_for.astype(np.int16)
+    votes[:, 1:] *= votes[:, 1:] > 1
+    return pl.Series([*voters, None]).gather(np.where(votes.any(1), votes.argmax(1), len(voters)))
+
+
+def _scripts(words: Lists) -> pl.Series:
+    is_in_script = words.values.str.contains("|".join(SCRIPTS.values()))
+    found, script = words.keeping(is_in_script), np.full(words.length, len(SCRIPTS))
+    first, used = distinct(pl.Series(found.value))
+    spelled = words.values.gather(found.value[first])
+    has = np.column_stack([spelled.str.contains(rule).to_numpy() for rule in SCRIPTS.values()])
+    np.minimum.at(script, found.owner, has.argmax(1)[used])
+    script[2 * found.counts(is_in_script) < np.bincount(words.owner, minlength=words.length)] = len(SCRIPTS)
+    return pl.Series([*SCRIPTS, None]).gather(script)

@@ -1,10 +1,13 @@
 """Texts as sequences of words, signs and numbers, in which a number has its value however it is written."""
 
+import numpy as np
 import polars as pl
 from text_to_num import alpha2digit
 
 from ppl_tweetsum.io.handles import MENTION, REPOST
-from ppl_tweetsum.text.words import LINK, WORD, guess_language
+from ppl_tweetsum.text.languages import languages_of
+from ppl_tweetsum.text.rows import Lists
+from ppl_tweetsum.text.words import LINK, WORD, folded, read_words
 
 SPELLED_LANGUAGES = ("en", "es", "pt", "it", "fr", "de", "nl")
 """Those in which numbers may be written as words."""
@@ -24,28 +27,38 @@ _SUFFIXES = {"k": "1000", "m": "1000000", "bn": "1000000000", "mila": "1000", "m
 def cut_with_numbers(texts: pl.Series) -> pl.DataFrame:
     """Return a row for each `token` of each `text`, with a number's `value`, and the `second` of a pair.
 
-    A link and a mention are one sign each. A text that gives too little sign of its language is taken to
-    be in the commonest language of the others.
+    `token` is an enum. A link and a mention are one sign each. A text that gives too little sign of its
+    language is taken to be in the commonest language of the others.
 
     >>> numbers = cut_with_numbers(pl.Series(["Twenty-four of 1,200 hurt, 1.5 million watch the 2-1"]))
     >>> numbers.drop_nulls("value").select("value", "second").rows()
     [(24.0, None), (1200.0, None), (1500000.0, None), (2.0, 1.0)]
     """
-    text, language = pl.col("text"), pl.col("language")
-    plain = text.str.replace(REPOST, "").str.replace_all(LINK, A_LINK).str.replace_all(MENTION, A_MENTION)
-    plain = plain.str.replace_all(_VAGUE, "${1}z")
-    rows = texts.to_frame("text").select(
-        plain.str.replace_all("&amp;", "&", literal=True).str.normalize("NFKC"), language=guess_language(text)
-    )
-    rows = rows.with_columns(language.fill_null(language.drop_nulls().mode().min()))
-    in_digits = [
-        alpha2digit(text, code, 0) if code in SPELLED_LANGUAGES else text
-        for text, code in rows.fill_null("en").iter_rows()
-    ]
-    tokens = pl.Series("token", in_digits, pl.String).str.extract_all(_TOKEN).to_frame()
-    tokens = tokens.with_row_index("text").explode("token").drop_nulls()
-    numbers = tokens.select(pl.col("token").filter(pl.col("token").str.contains("^[0-9]")).unique())
-    return tokens.join(_with_values(numbers), "token", "left", maintain_order="left")
+    plain = texts.str.replace(REPOST, "").str.replace_all(LINK, A_LINK).str.replace_all(MENTION, A_MENTION)
+    plain = plain.str.replace_all(_VAGUE, "${1}z").str.replace_all("&amp;", "&", literal=True)
+    words = folded(read_words(texts))
+    languages = languages_of(words)
+    languages = languages.fill_null(languages.drop_nulls().mode().min() or "en")
+    tokens = Lists.of(in_digits(plain.str.normalize("NFKC"), words, languages).str.extract_all(_TOKEN))
+    types = tokens.values.to_frame("token")
+    numbers = _with_values(types.filter(pl.col("token").str.contains("^[0-9]")))
+    types = types.join(numbers, "token", "left", maintain_order="left").cast({"token": pl.Enum(tokens.values)})
+    return types[tokens.value].insert_column(0, pl.Series("text", tokens.owner, pl.UInt32))
+
+
+def in_digits(texts: pl.Series, words: Lists, languages: pl.Series) -> pl.Series:
+    """Write the numbers of `texts` in digits, given the `words` of each in lower case, and its language."""
+    converted = texts.clone()
+    for code in set(SPELLED_LANGUAGES).intersection(languages.unique()):
+        is_in_language = (languages == code).to_numpy()
+        used = np.zeros(len(words.values), bool)
+        used[words.value[is_in_language[words.owner]]] = True
+        # Few texts have a number word, so the converter is asked which those are. "o" is one only in a row.
+        asked = words.values.filter(used).unique()
+        numerals = [word for word in asked if alpha2digit(twice := f"{word} {word}", code, 0) != twice]
+        rows = np.flatnonzero(words.counts(words.values.is_in(numerals)) * is_in_language)
+        converted.scatter(rows, pl.Series([alpha2digit(x, code, 0) for x in texts[rows]], dtype=pl.String))
+    return converted
 
 
 def _with_values(numbers: pl.DataFrame) -> pl.DataFrame:

@@ -1,15 +1,73 @@
 """Row arithmetic for tables in which each distinct value is worked on once."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
-from jaxtyping import Int
+from jaxtyping import Bool, Int
+
+from ppl_tweetsum import feedback
+
+# Texts that are read together share the work on their words; the bound is for memory.
+BATCH = 2**17
+
+
+def batches(texts: pl.Series, description: str) -> Iterator[tuple[int, pl.Series]]:
+    """Yield even batches of `texts`, each with its first row, and show the progress. There is always one."""
+    count = -(-len(texts) // BATCH) or 1
+    with feedback.progress(description, count) as advance:
+        for batch in range(count):
+            start, stop = (end * len(texts) // count for end in (batch, batch + 1))
+            yield start, texts[start:stop]
+            advance(1)
 
 
 def distinct(values: pl.Series) -> tuple[Int[np.ndarray, " distinct"], Int[np.ndarray, " row"]]:
     """Return the row at which each distinct value first appears, and each row's number among them."""
     first = values.arg_unique().to_numpy()
-    numbers = np.arange(len(first), dtype=np.int32)
-    return first, values.replace_strict(values.gather(first), numbers, return_dtype=pl.Int32).to_numpy()
+    if values.dtype == pl.String and not values.has_nulls():  # The same, in half the time.
+        numbers = values.cast(pl.Enum(values.gather(first))).to_physical().cast(pl.Int32)
+    else:
+        places = np.arange(len(first), dtype=np.int32)
+        numbers = values.replace_strict(values.gather(first), places, return_dtype=pl.Int32)
+    return first, numbers.to_numpy()
+
+
+class Lists(NamedTuple):
+    """`length` lists of strings. Each item of each, in order, is a place in `values` and has its `owner`.
+
+    >>> lists = Lists.of(pl.Series([["a", "b"], None, ["a", "a"]]))
+    >>> lists.values.to_list(), lists.counts(lists.values == "a").tolist()
+    (['a', 'b'], [1, 0, 2])
+    """
+
+    values: pl.Series
+    value: Int[np.ndarray, " item"]
+    owner: Int[np.ndarray, " item"]
+    length: int
+
+    @classmethod
+    def of(cls, lists: pl.Series) -> "Lists":
+        items = lists.explode(empty_as_null=False, keep_nulls=False)
+        first, value = distinct(items)
+        owner = np.repeat(np.arange(len(lists), dtype=np.int32), lists.list.len().fill_null(0))
+        return cls(items.gather(first), value, owner, len(lists))
+
+    def keeping(self, kept: pl.Series | Bool[np.ndarray, " value"]) -> "Lists":
+        """Drop the items of all but the `kept` values."""
+        items = np.flatnonzero(np.asarray(kept)[self.value])
+        return self._replace(value=self.value[items], owner=self.owner[items])
+
+    def counts(self, counted: pl.Series | Bool[np.ndarray, " value"]) -> Int[np.ndarray, " list"]:
+        """Count each list's items of the `counted` values."""
+        return np.bincount(self.keeping(counted).owner, minlength=self.length)
+
+    def to_series(self) -> pl.Series:
+        items = pl.DataFrame({"owner": self.owner, "item": self.values.gather(self.value)}).set_sorted("owner")
+        filled = items.group_by("owner", maintain_order=True).agg("item")
+        every = pl.select(owner=pl.int_range(self.length, dtype=pl.Int32))
+        return every.join(filled, "owner", "left", maintain_order="left")["item"].fill_null([])
 
 
 def expand(

@@ -1,9 +1,13 @@
-"""Cleaning, words and languages, as polars expressions. Nothing here needs a tagger."""
+"""Cleaning, words and languages. Nothing here needs a tagger."""
 
+from collections.abc import Callable
+
+import numpy as np
 import polars as pl
 
 from ppl_tweetsum.io.handles import MENTION, REPOST
 from ppl_tweetsum.text.languages import CHAT, common_stop_words, is_foreign_stop_word, languages_of
+from ppl_tweetsum.text.rows import BATCH, Lists, distinct
 
 # Python, and so spaCy, counts four control characters as white space too.
 BLANK, INK = r"[\s\x1c-\x1f]", r"[^\s\x1c-\x1f]"
@@ -50,13 +54,23 @@ def all_words(text: pl.Expr) -> pl.Expr:
     return written_words(text).list.eval(_folded(pl.element()))
 
 
+def read_words(texts: pl.Series) -> Lists:
+    """Return the `written_words` of `texts`."""
+    return Lists.of(pl.select(written_words(pl.lit(texts))).to_series())
+
+
+def folded(written: Lists) -> Lists:
+    """Spell `written` words as `all_words` does. Several of the values may then be the same."""
+    return written._replace(values=pl.select(_folded(pl.lit(written.values))).to_series())
+
+
 def guess_language(text: pl.Expr) -> pl.Expr:
     """Guess each text's two-letter language code. It is null where the text gives too little sign of one.
 
     >>> pl.select(guess_language(pl.lit("Sismo en la costa"))).item()
     'es'
     """
-    return all_words(text).map_batches(languages_of, pl.String, is_elementwise=True)
+    return _in_batches(text, lambda texts: languages_of(folded(read_words(texts))), pl.String())
 
 
 def content_words(text: pl.Expr, language: str = "en") -> pl.Expr:
@@ -69,28 +83,39 @@ def content_words(text: pl.Expr, language: str = "en") -> pl.Expr:
     ['ipo', 'priced', '38', 'us', 'says']
     """
 
-    def keep_content(written: pl.Series) -> pl.Series:
-        styles = writing_styles(written, language).with_columns(pl.col("language").fill_null(language))
-        words = (
-            styles.with_columns(written=written).with_row_index("text").explode("written", empty_as_null=True)
-        )
-        lists = words.with_columns(word=counted_forms(words)).group_by("text", maintain_order=True)
-        kept = lists.agg(pl.col("word").drop_nulls())
-        return kept.select(pl.when(written.is_not_null()).then("word")).to_series()
+    def keep_content(texts: pl.Series) -> pl.Series:
+        written = read_words(texts)
+        kept = content_of(written, writing_styles(written, language), language).to_series()
+        return pl.select(pl.when(texts.is_not_null()).then(kept)).to_series()
 
-    return written_words(text).map_batches(keep_content, pl.List(pl.String), is_elementwise=True)
+    return _in_batches(text, keep_content, pl.List(pl.String))
 
 
-def writing_styles(written: pl.Series, expected: str) -> pl.DataFrame:
+def _in_batches(text: pl.Expr, work: Callable[[pl.Series], pl.Series], dtype: pl.DataType) -> pl.Expr:
+    def on_all(texts: pl.Series) -> pl.Series:
+        return pl.concat(work(texts[start : start + BATCH]) for start in range(0, len(texts) or 1, BATCH))
+
+    return text.map_batches(on_all, dtype)
+
+
+def writing_styles(written: Lists, expected: str) -> pl.DataFrame:
     """Find what decides which of a text's `written_words` count: its `language`, and if it is `in_capitals`.
 
     A text is in capitals if it has no word with a small letter, or more long words without one.
     """
-    word = pl.element()
-    small = pl.lit(written).list.eval(word.str.contains(r"\p{Ll}")).list.sum()
-    capital = pl.lit(written).list.eval(word.str.contains(r"^\p{Lu}{4,}$")).list.sum()
-    language = languages_of(written.list.eval(_folded(word)), expected)
-    return pl.select(language=language, in_capitals=(small == 0) | (capital > small))
+    small, capital = (written.counts(written.values.str.contains(x)) for x in (r"\p{Ll}", r"^\p{Lu}{4,}$"))
+    language = languages_of(folded(written), expected)
+    return pl.DataFrame({"language": language, "in_capitals": (small == 0) | (capital > small)})
+
+
+def content_of(written: Lists, styles: pl.DataFrame, expected: str) -> Lists:
+    """Keep the `written` words that count, in the form in which they do, given their `writing_styles`."""
+    styles = styles.with_columns(pl.col("language").fill_null(expected))
+    style = distinct(styles.hash_rows())[1]
+    first, case = distinct(pl.Series(style[written.owner] * np.int64(len(written.values)) + written.value))
+    cases = styles[written.owner[first]].with_columns(written=written.values.gather(written.value[first]))
+    forms = counted_forms(cases)
+    return written._replace(values=forms, value=case).keeping(forms.is_not_null())
 
 
 def counted_forms(words: pl.DataFrame) -> pl.Series:

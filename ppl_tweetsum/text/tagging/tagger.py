@@ -7,16 +7,13 @@ import polars as pl
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.errors import InputError, option
-from ppl_tweetsum.text.rows import expand
+from ppl_tweetsum.text.rows import batches, expand
 from ppl_tweetsum.text.tagging.pipelines import load_pipeline
 from ppl_tweetsum.text.tagging.table import ENTRY_COLUMNS, token_table
-from ppl_tweetsum.text.words import writing_styles, written_words
+from ppl_tweetsum.text.words import content_of, read_words, writing_styles
 
 if TYPE_CHECKING:
     from spacy.language import Language
-
-# Texts tagged together share the work on their words; the bound is for memory.
-BATCH = 2**17
 
 
 class Tagger:
@@ -32,12 +29,12 @@ class Tagger:
 
     def __init__(self, spacy_model: str | Path | None = None, *, may_load: bool = True) -> None:
         self.spacy_model, self._may_load = spacy_model, may_load
-        self._texts = pl.DataFrame(schema={"source": pl.String, "language": pl.String})
+        self._texts = pl.DataFrame(schema={"source": pl.String})
         self._rows = pl.DataFrame(
             schema={"text": pl.UInt32, "entry": pl.Int32, "space": pl.Boolean, "noun_phrase": pl.UInt32}
         )
         self._entries = pl.DataFrame(schema=dict.fromkeys(ENTRY_COLUMNS, pl.String))
-        self._noted_language = False
+        self._foreign_lead, self._noted_language = 0, False
 
     @property
     def nlp(self) -> "Language":
@@ -48,6 +45,23 @@ class Tagger:
                 f"Name it again with {option('spacy_model')}."
             )
         return load_pipeline(self.spacy_model)
+
+    @property
+    def language(self) -> str:
+        """The code of the pipeline's language."""
+        return "en" if self.spacy_model is None else self.nlp.meta["lang"]
+
+    def words(self, texts: pl.Series) -> pl.DataFrame:
+        """Return the `text` and `word` of the rows of `tag` that have a word, without running the pipeline."""
+        tables, languages = [], []
+        for start, batch in batches(texts.cast(pl.String), "Reading words"):
+            styles = writing_styles(written := read_words(batch), self.language)
+            words = content_of(written, styles, self.language)
+            text = pl.Series(words.owner + start, dtype=pl.UInt32)
+            tables.append(pl.DataFrame({"text": text, "word": words.values.gather(words.value)}))
+            languages.append(styles["language"])
+        self._note_language(pl.concat(languages))
+        return pl.concat(tables)
 
     def tag(self, texts: pl.Series) -> pl.DataFrame:
         """Return a row for each token of each text, in order. The tokens of a text spell it exactly.
@@ -60,8 +74,8 @@ class Tagger:
             texts.cast(pl.String).to_frame("source").with_row_index("text").filter(pl.col("source") != "")
         )
         new = wanted.join(self._texts, "source", "anti", maintain_order="left")
-        for batch in new.unique("source", maintain_order=True).iter_slices(BATCH):
-            self._remember(batch["source"])
+        if len(new):
+            self._remember(new["source"].unique(maintain_order=True))
         known = wanted.join(self._texts.with_row_index(), "source", maintain_order="left")
         text, row = expand(known["index"].to_numpy(), self._rows["text"])
         rows = self._rows[row].with_columns(known["text"].gather(text))
@@ -70,22 +84,23 @@ class Tagger:
         )
 
     def _remember(self, texts: pl.Series) -> None:
-        expected = self.nlp.meta["lang"]
-        styles = writing_styles(pl.select(written_words(pl.lit(texts))).to_series(), expected)
-        rows, entries = token_table(
-            self.nlp, texts, styles.with_columns(pl.col("language").fill_null(expected))
-        )
-        self._rows.extend(
-            rows.with_columns(pl.col("text") + len(self._texts), pl.col("entry") + len(self._entries))
-        )
-        self._entries.extend(entries)
-        self._texts.extend(pl.DataFrame({"source": texts, "language": styles["language"]}))
-        self._note_language(expected)
+        languages = []
+        for _, batch in batches(texts, "Tagging posts"):
+            styles = writing_styles(read_words(batch), self.language)
+            languages.append(styles["language"])
+            rows, entries = token_table(self.nlp, batch, styles.fill_null(self.language))
+            self._rows.extend(
+                rows.with_columns(pl.col("text") + len(self._texts), pl.col("entry") + len(self._entries))
+            )
+            self._entries.extend(entries)
+            self._texts.extend(batch.to_frame("source"))
+        self._note_language(pl.concat(languages))
 
-    def _note_language(self, expected: str) -> None:
-        languages = self._texts["language"].drop_nulls()
+    def _note_language(self, languages: pl.Series) -> None:
+        expected = self.language
         foreign = languages.filter(languages != expected)
-        if 2 * len(foreign) > len(languages) and not self._noted_language:
+        self._foreign_lead += 2 * len(foreign) - languages.count()
+        if self._foreign_lead > 0 and not self._noted_language:
             self._noted_language = True
             feedback.note(
                 f"Most posts are not in the language of the spaCy pipeline ({expected}); the commonest "
