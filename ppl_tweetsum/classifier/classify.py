@@ -121,7 +121,9 @@ def _with_units(tokens: pl.DataFrame) -> pl.DataFrame:
         range_start=pl.when(follows_less).then(value.shift(2)),
     ).drop_nulls("value")
     currency_or_unit = pl.when(pl.col("last").str.contains(r"\p{Sc}")).then("last").otherwise(unit)
-    return numbers.select("text", "value", "second", currency_or_unit.alias("unit"), "next_word", "range_start")
+    return numbers.select(
+        "text", "value", "second", currency_or_unit.alias("unit"), "next_word", "range_start"
+    )
 
 
 def _embedded(stored: Stored, encoded: Encoded) -> Float[np.ndarray, "type width"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -12,10 +13,11 @@ from scipy import sparse
 from ppl_tweetsum.corpus.clock import Clock, ClockKind
 from ppl_tweetsum.corpus.covariates import Categories, encode_covariate, find_categories
 from ppl_tweetsum.corpus.documents import Grouping, group_posts
-from ppl_tweetsum.corpus.phrases import Phrases, Unit, counted_words, cut_phrases
+from ppl_tweetsum.corpus.phrases import TAGGED_UNITS, Phrases, Unit, counted_words, cut_phrases
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.feedback import note
 from ppl_tweetsum.text import Tagger
+from ppl_tweetsum.text.rows import distinct
 from ppl_tweetsum.text.word_table import word_numbers
 from ppl_tweetsum.text.words import stem
 
@@ -32,7 +34,8 @@ class Corpus:
     documents: pl.DataFrame
     post_document: Int[np.ndarray, " post"]
     group_duplicates: bool
-    tokens: pl.DataFrame
+    known_tokens: pl.DataFrame
+    """The `tokens` if the unit needed them, and else only the `content_words`, which take no tagging."""
     vocabulary: list[str]
     clock: Clock
     categories: Categories
@@ -42,7 +45,7 @@ class Corpus:
     word_counts: sparse.csr_array
     """[document, word] The one table of words that models, summaries and reports share."""
     tagger: Tagger
-    """What made the tokens, and will tag further posts."""
+    """What reads the words and tags the tokens, of further posts too."""
 
     @classmethod
     def from_posts(
@@ -56,7 +59,7 @@ class Corpus:
         merge_forms: bool = False,
         tagger: Tagger | None = None,
     ) -> "Corpus":
-        """Group, tag and index `posts`, a frame from `read_posts` in any order.
+        """Group and index `posts`, a frame from `read_posts` in any order.
 
         Args:
             unit: what gets one topic. "post" is all of a post's content words; "noun_phrase" is each noun
@@ -72,7 +75,7 @@ class Corpus:
         _check_choice("clock", clock, ClockKind)
         tagger = tagger or Tagger()
         grouping = group_posts(posts, group_duplicates)
-        tokens = tagger.tag(grouping.documents["text"])
+        tokens = read_tokens(tagger, grouping.documents["text"], unit in TAGGED_UNITS)
         return cls.from_tokens(
             grouping, tokens, tagger, unit=unit, covariates=covariates, clock=clock, merge_forms=merge_forms
         )
@@ -89,7 +92,7 @@ class Corpus:
         clock: ClockKind = "rank",
         merge_forms: bool = False,
     ) -> "Corpus":
-        """Index documents that are tagged already. `tokens` is as from `tagger.tag` on their texts."""
+        """Index documents that are read already. `tokens` is as from `read_tokens` on their texts."""
         tokens = tokens.rename({"text": "document"})
         if unit == "noun_phrase" and counted_words(tokens, unit).is_empty():
             note("The posts have no noun phrases, so all their content words are used.")
@@ -107,8 +110,10 @@ class Corpus:
     def encode(self, posts: pl.DataFrame) -> "Corpus":
         """Put other posts on this corpus's vocabulary, clock and categories. Unknown words are left out."""
         grouping = group_posts(posts, self.group_duplicates)
-        tokens = self.tagger.tag(grouping.documents["text"]).rename({"text": "document"})
-        return self._coding.apply(grouping, tokens, self.covariate_names, self.tagger)
+        tokens = read_tokens(self.tagger, grouping.documents["text"], self.unit in TAGGED_UNITS)
+        return self._coding.apply(
+            grouping, tokens.rename({"text": "document"}), self.covariate_names, self.tagger
+        )
 
     def split(
         self, held_out: float = 0.2, seed: int = 0, *, by: Literal["chance", "time"] = "chance"
@@ -139,17 +144,17 @@ class Corpus:
 
     def _part(self, kept: Bool[np.ndarray, " document"]) -> tuple[Grouping, pl.DataFrame]:
         """Return the posts and tokens of some of the documents, numbered afresh."""
-        has_post, owners = kept[self.post_document], self.tokens["document"].to_numpy()
+        has_post, owners = kept[self.post_document], self.known_tokens["document"].to_numpy()
         numbers, rows = kept.cumsum(dtype=np.int32) - 1, has_post.cumsum() - 1
         documents = self.documents.with_columns(post=rows[self.documents["post"]]).filter(kept)
-        tokens = self.tokens.with_columns(document=numbers[owners]).filter(kept[owners])
+        tokens = self.known_tokens.with_columns(document=numbers[owners]).filter(kept[owners])
         grouping = Grouping(
             self.posts.filter(has_post),
             documents.cast(self.documents.schema),
             numbers[self.post_document[has_post]],
             self.group_duplicates,
         )
-        return grouping, tokens.cast(self.tokens.schema)
+        return grouping, tokens.cast(self.known_tokens.schema)
 
     def recut(self, unit: Unit) -> "Corpus":
         """Return the same documents and vocabulary, cut into another unit."""
@@ -165,6 +170,29 @@ class Corpus:
         `word_counts` stays that of the whole, since models build their priors from it.
         """
         return replace(self, phrases=phrases)
+
+    @property
+    def is_tagged(self) -> bool:
+        """Whether `known_tokens` is all of `tokens`."""
+        return "noun_phrase" in self.known_tokens.columns
+
+    @cached_property
+    def tokens(self) -> pl.DataFrame:
+        """The rows of `Tagger.tag` for each `document`. Tagging them all takes long: see `tokens_of`."""
+        return self.known_tokens if self.is_tagged else self.tokens_of(np.arange(self.num_documents))
+
+    def tokens_of(self, documents: Int[np.ndarray, " some"]) -> pl.DataFrame:
+        """Return the `tokens` of `documents`, without tagging any other."""
+        wanted = pl.Series(np.unique(documents), dtype=pl.UInt32)
+        if self.is_tagged:
+            return self.known_tokens.filter(pl.col("document").is_in(wanted.implode()))
+        tokens = self.tagger.tag(self.documents["text"].gather(wanted)).rename({"text": "document"})
+        return tokens.with_columns(document=wanted.gather(tokens["document"]))
+
+    @property
+    def content_words(self) -> pl.DataFrame:
+        """The `document` and `word` of the `tokens` that have a word."""
+        return counted_words(self.known_tokens, "post")
 
     @property
     def word_frequency(self) -> Float[np.ndarray, " word"]:
@@ -215,7 +243,9 @@ class Corpus:
 
     def _recoded(self, covariates: Sequence[str], **changes: Any) -> "Corpus":
         grouping = Grouping(self.posts, self.documents, self.post_document, self.group_duplicates)
-        return self._coding._replace(**changes).apply(grouping, self.tokens, covariates, self.tagger)
+        coding = self._coding._replace(**changes)
+        tokens = self.tokens if coding.unit in TAGGED_UNITS else self.known_tokens
+        return coding.apply(grouping, tokens, covariates, self.tagger)
 
     def __repr__(self) -> str:
         return (
@@ -237,10 +267,8 @@ class _Coding(NamedTuple):
         self, grouping: Grouping, tokens: pl.DataFrame, covariates: Sequence[str], tagger: Tagger
     ) -> Corpus:
         documents = grouping.documents
-        word, vocabulary = pl.col("word"), pl.Series("word", self.vocabulary, pl.String)
-        if self.merge_forms:
-            word, vocabulary = stem(word), vocabulary.to_frame().select(stem(word)).to_series()
-        words = counted_words(tokens, self.unit).with_columns(word=word_numbers(word, vocabulary))
+        words = counted_words(tokens, self.unit)
+        words = words.with_columns(word=self._numbers(words["word"]))
         representatives = grouping.posts[documents["post"] if covariates else []]
         columns = {name: encode_covariate(representatives, name, self.categories) for name in covariates}
         phrases = cut_phrases(
@@ -249,11 +277,25 @@ class _Coding(NamedTuple):
         return Corpus(
             **grouping._asdict(),
             **self._asdict(),
-            tokens=tokens,
+            known_tokens=tokens,
             phrases=phrases,
             word_counts=phrases.word_counts(len(documents), len(self.vocabulary)),
             tagger=tagger,
         )
+
+    def _numbers(self, words: pl.Series) -> pl.Series:
+        word, vocabulary = pl.col("word"), pl.Series("word", self.vocabulary, pl.String)
+        if self.merge_forms:
+            word, vocabulary = stem(word), vocabulary.to_frame().select(stem(word)).to_series()
+        first, spelling = distinct(words)
+        return (
+            words.gather(first).to_frame().select(word_numbers(word, vocabulary)).to_series().gather(spelling)
+        )
+
+
+def read_tokens(tagger: Tagger, texts: pl.Series, tagged: bool) -> pl.DataFrame:
+    """Return the rows of `Tagger.tag` or, unless they must be `tagged`, those of `Tagger.words`."""
+    return tagger.tag(texts) if tagged else tagger.words(texts)
 
 
 def _commonest_first(words: pl.Series, merge_forms: bool) -> list[str]:

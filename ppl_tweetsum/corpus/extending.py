@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from jaxtyping import Int
 
-from ppl_tweetsum.corpus.corpus import Corpus
+from ppl_tweetsum.corpus.corpus import Corpus, read_tokens
 from ppl_tweetsum.corpus.documents import group_posts
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.text.rows import expand
@@ -29,7 +29,7 @@ def former_rows(known: pl.DataFrame, posts: pl.DataFrame) -> Int[np.ndarray, " p
 
 
 def rebuild(corpus: Corpus, posts: pl.DataFrame) -> Corpus:
-    """Build the corpus of `posts` alone, as `corpus` was built, without tagging its documents again."""
+    """Build the corpus of `posts` alone, as `corpus` was built, without reading its documents again."""
     grouping = group_posts(posts, corpus.group_duplicates)
     return Corpus.from_tokens(
         grouping,
@@ -43,12 +43,12 @@ def rebuild(corpus: Corpus, posts: pl.DataFrame) -> Corpus:
 
 
 def _tokens_reusing(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
-    """Look the texts' tokens up in `corpus`, and have its tagger tag the texts that it lacks."""
-    known, tokens = corpus.documents["text"], corpus.tokens.rename({"document": "text"})
+    """Look the texts' tokens up in `corpus`, and have its tagger read the texts that it lacks."""
+    known, tokens = corpus.documents["text"], corpus.known_tokens.rename({"document": "text"})
     others = texts.filter(~texts.is_in(known.implode()))
     if len(others):
-        tagged = corpus.tagger.tag(others).with_columns(pl.col("text") + len(known))
-        tokens = pl.concat([tokens, tagged.select(tokens.columns)], how="vertical_relaxed")
+        read = read_tokens(corpus.tagger, others, corpus.is_tagged).with_columns(pl.col("text") + len(known))
+        tokens = pl.concat([tokens, read.select(tokens.columns)], how="vertical_relaxed")
     sources = pl.concat([known, others])
     first = sources.arg_unique()
     text, row = expand(texts.replace_strict(sources[first], first).to_numpy(), tokens["text"])

@@ -15,6 +15,7 @@ Unit = Literal["post", "phrase", "noun_phrase", "word"]
 
 # Longer phrases are split into even pieces, so one long post cannot widen every row of `words`.
 LONGEST: Mapping[str, int] = {"post": 64, "phrase": 4, "noun_phrase": 4, "word": 1}
+TAGGED_UNITS = ("phrase", "noun_phrase")
 NO_WORD = -1
 
 
@@ -47,8 +48,8 @@ class Phrases(NamedTuple):
 
 
 def counted_words(tokens: pl.DataFrame, unit: Unit) -> pl.DataFrame:
-    """The tokens that a model sees: `document`, `noun_phrase` and `word`."""
-    words = tokens.select("document", "noun_phrase", "word").drop_nulls("word")
+    """The tokens that a model sees: `document`, `word` and, if the unit depends on it, `noun_phrase`."""
+    words = tokens.select("document", "word", *["noun_phrase"] * (unit in TAGGED_UNITS)).drop_nulls("word")
     return words.drop_nulls("noun_phrase") if unit == "noun_phrase" else words
 
 
@@ -58,7 +59,7 @@ def cut_phrases(
     """Cut `words`, whose `word` is a vocabulary index, into phrases. The rest is given by document."""
     documents = words["document"].to_numpy().astype(np.int32)
     starts_run = np.diff(documents, prepend=-1) != 0
-    if unit != "post":
+    if unit in TAGGED_UNITS:
         noun_phrase = words["noun_phrase"]
         starts_run |= (noun_phrase != noun_phrase.shift()).fill_null(True).to_numpy()
     run = np.cumsum(starts_run) - 1

@@ -25,7 +25,7 @@ from ppl_tweetsum.feedback import note
 from ppl_tweetsum.io.output import check_writable
 from ppl_tweetsum.io.sources import SAVE_FILE, SAVE_LOCK, SAVE_MANIFEST
 
-FORMAT = 1
+FORMAT = 2
 KIND = "ppl_tweetsum fit"
 
 Folder = str | os.PathLike[str]

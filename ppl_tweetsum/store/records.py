@@ -1,4 +1,4 @@
-"""What a save of format 1 holds, and the fit that it gives back.
+"""What a save holds, and the fit that it gives back. In format 1, its tokens were always tagged.
 
 A save names code but never causes it to be imported or run: shipped models and engines are looked up in
 this package, and anything else must be passed again.
@@ -89,7 +89,8 @@ def contents_of(fit: FitRecord) -> Contents:
     tables = {
         "posts": corpus.posts,
         "documents": corpus.documents,
-        "tokens": corpus.tokens,
+        # A pipeline of the user's own may not be at hand when the save is opened.
+        "tokens": corpus.tokens if corpus.tagger.spacy_model else corpus.known_tokens,
         "phrases": _phrase_table(corpus.phrases),
         "vocabulary": pl.DataFrame({"word": corpus.vocabulary}),
     }
@@ -259,7 +260,7 @@ def _corpus(contents: Contents, spacy_model: str | Path | None) -> Corpus:
         posts=tables["posts"],
         post_document=arrays["post_document"],
         documents=tables["documents"],
-        tokens=tables["tokens"],
+        known_tokens=tables["tokens"],
         vocabulary=vocabulary.to_list(),
         clock=Clock(
             microseconds=arrays["clock/microseconds"], readings=arrays["clock/readings"], **record["clock"]

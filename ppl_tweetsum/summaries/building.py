@@ -1,27 +1,24 @@
 """From chosen documents to a `Summary`. Every method ends here."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 
 import numpy as np
-import polars as pl
 from jaxtyping import Int
 
 from ppl_tweetsum import feedback
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
+from ppl_tweetsum.summaries.aspects import Aspects
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
-from ppl_tweetsum.summaries.labels import aspect_phrases
 from ppl_tweetsum.summaries.novelty import Update, changes, is_new
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 from ppl_tweetsum.summaries.summary import Summary
 from ppl_tweetsum.summaries.support import find_support
-from ppl_tweetsum.summaries.timeline import Aspect, Figure, Line, Post, Revision
+from ppl_tweetsum.summaries.timeline import Figure, Line, Post, Revision
 
 MOST_RELATED = 10
-PHRASES_PER_LABEL = 3
 
 
 def build_summary(
@@ -93,10 +90,9 @@ def build_summary(
     for note in notes:
         feedback.note(note)
     num_aspects = max(document_aspects.max(), *aspects, num_aspects - 1) + 1
-    phrases = {**aspect_phrases(corpus.tokens, document_aspects, claims.news), **(labels or {})}
     return Summary(
         lines=tuple(lines),
-        aspects=tuple(_aspect(corpus, document_aspects, n, phrases.get(n, ())) for n in range(num_aspects)),
+        aspects=Aspects(corpus, document_aspects, claims.news, num_aspects, labels or {}),
         figures=_figures(corpus, claims),
         changes=changes(corpus, claims, chosen, document_lines, update) if update else (),
         notes=tuple(notes),
@@ -124,21 +120,3 @@ def _figures(corpus: Corpus, claims: Claims) -> tuple[Figure, ...]:
         # People who have been found are no longer missing, though no post gives a new number.
         if quantity.name != "missing" or not claims.reversals(quantity.first_reports[-1]).any()
     )
-
-
-def _aspect(
-    corpus: Corpus, document_aspects: Int[np.ndarray, " document"], number: int, phrases: Sequence[str]
-) -> Aspect:
-    times = corpus.posts["created_at"].filter((document_aspects == number)[corpus.post_document])
-    label = ", ".join(phrases[:PHRASES_PER_LABEL]) or ("(chatter)" if len(times) else "(no posts)")
-    return Aspect(number, label, tuple(phrases), _busiest_time(times), len(times))
-
-
-def _busiest_time(times: pl.Series) -> datetime | None:
-    """Return the middle one of the times in the fullest hour, which may begin at any of them."""
-    if times.is_empty():
-        return None
-    times = times.sort()
-    seconds = times.dt.epoch("s").to_numpy()
-    counts = np.searchsorted(seconds, seconds + 3600) - np.arange(len(seconds))
-    return times[int(counts.argmax() + counts.max() // 2)]

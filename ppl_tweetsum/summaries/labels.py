@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 from jaxtyping import Float, Int
 
+from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.text.extraction.spans import TOKEN_AND_SPACE
 from ppl_tweetsum.text.obscenities import are_obscene
 
@@ -18,7 +19,7 @@ LEAST_NEWS = 0.3
 
 
 def aspect_phrases(
-    tokens: pl.DataFrame, document_aspects: Int[np.ndarray, " document"], news: Float[np.ndarray, " document"]
+    corpus: Corpus, document_aspects: Int[np.ndarray, " document"], news: Float[np.ndarray, " document"]
 ) -> dict[int, list[str]]:
     """Return the phrases that set each aspect's reports apart, best first. Chatter has no say.
 
@@ -29,9 +30,7 @@ def aspect_phrases(
     reports = documents.filter(pl.col("news") > min(LEAST_NEWS, news.max() / 2)).filter(
         pl.col("news").rank("ordinal", descending=True).over("aspect") <= REPORTS_READ
     )
-    phrases = _phrases(
-        tokens.join(reports, "document", "semi", maintain_order="left"), _everywhere(tokens, len(news))
-    )
+    phrases = _phrases(corpus.tokens_of(reports["document"].to_numpy()), _everywhere(corpus))
     uses = pl.col("uses")
     best = (
         phrases.unique(["document", "text"])
@@ -47,9 +46,10 @@ def aspect_phrases(
     return {aspect: _without_repeats(texts)[:PHRASES_PER_ASPECT] for aspect, texts in best.iter_rows()}
 
 
-def _everywhere(tokens: pl.DataFrame, num_documents: int) -> list[str]:
-    least = max(EVERYWHERE * num_documents, FEWEST_TO_TELL)
-    words = tokens.select("document", "word").drop_nulls().filter(pl.len().over("word") >= least)
+def _everywhere(corpus: Corpus) -> list[str]:
+    least, words = max(EVERYWHERE * corpus.num_documents, FEWEST_TO_TELL), corpus.content_words
+    frequent = words["word"].value_counts().filter(pl.col("count") >= least)
+    words = words.join(frequent, "word", "semi")
     return words.unique().group_by("word").len().filter(pl.col("len") >= least)["word"].to_list()
 
 

@@ -52,7 +52,7 @@ class Pairs:
 
     @classmethod
     def of(cls, corpus: Corpus, posts: pl.DataFrame, weights: Stored) -> "Pairs":
-        terms, negated = Terms.of(corpus), negated_words(corpus.documents["text"], corpus.tokens)
+        terms, negated = Terms.of(corpus), negated_words(corpus.documents["text"])
         negated = negated.with_columns(word_numbers(stem(pl.col("word")), terms.names)).drop_nulls()
         return cls(
             terms, posts, count_pairs(negated["document"], negated["word"], terms.has.shape).sign(), weights

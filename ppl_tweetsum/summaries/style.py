@@ -18,10 +18,11 @@ def are_lists(corpus: Corpus) -> Bool[np.ndarray, " document"]:
 
     They have all the event's words, which misleads the classifier, and say nothing.
     """
-    texts, tokens = corpus.documents["text"], corpus.tokens
+    texts = corpus.documents["text"]
     words = texts.str.count_matches(r"\S+").to_numpy()
     parted = texts.str.count_matches(r"#\S+|\S+,\s").to_numpy()
-    is_bare = ~np.isin(np.arange(len(texts)), tokens["document"].filter(tokens["word"].is_null()))
+    content = np.bincount(corpus.content_words["document"], minlength=len(texts))
+    is_bare = (content >= words) & ~texts.str.contains(r"[^\p{L}\p{N}\s#]").to_numpy()
     is_list = ((parted > LIST_SHARE * words) & (words > SHORT_LIST)) | (is_bare & (words > LONGEST_HEADLINE))
     return is_list & ~is_list.all()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from datetime import date, datetime
 from functools import partial
@@ -149,7 +150,7 @@ class Timeline:
 
     Attributes:
         lines: The chosen posts, in the order in which their news was first reported.
-        aspects: All the aspects found, with or without a line.
+        aspects: All the aspects found, with or without a line. They are named when first read.
         figures: The event's main quantities.
         changes: After an update, the lines of the last summary that were corrected or dropped.
         notes: What the reader should know, such as why there are fewer lines than were asked for.
@@ -164,7 +165,7 @@ class Timeline:
     """
 
     lines: tuple[Line, ...]
-    aspects: tuple[Aspect, ...]
+    aspects: Sequence[Aspect]
     figures: tuple[Figure, ...]
     changes: tuple[Change, ...]
     notes: tuple[str, ...]

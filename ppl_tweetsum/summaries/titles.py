@@ -40,7 +40,7 @@ def event_name(corpus: Corpus, documents: Int[np.ndarray, " document"]) -> str |
     or of none, is joined by the best run of the other kind. Failing that, one word is joined by any other.
     """
     documents = documents[:: len(documents) // DOCUMENTS_READ + 1]
-    found = _noun_runs(corpus.tokens.filter(pl.col("document").is_in(documents)))
+    found = _noun_runs(corpus.tokens_of(documents))
     found = found.filter(pl.col("documents") >= max(2, LEAST_SHARE * len(documents)))
     found = found.remove(are_obscene(found["written"], corpus.documents["text"].gather(documents)))
     if found.is_empty():

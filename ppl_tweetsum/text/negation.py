@@ -2,19 +2,21 @@
 
 import polars as pl
 
-from ppl_tweetsum.text.words import guess_language
+from ppl_tweetsum.text.words import guess_language, plain_tokens
 
 NEGATION = r"^(?i:no|not|n['’]t|nt|never|cannot|nunca|não|nao|non|pas|jamais)$"
+_MAY_NEGATE = (
+    r"(?i)(?:^|[^a-z])(?:no[tn]?|never|cannot|nunca|n[ãa]o|pas|jamais)(?:$|[^a-z])|n['’]?t(?:$|[^a-z])"
+)
 REACH = 4
 """How many tokens after a negation its word may stand."""
 
 
-def negated_words(texts: pl.Series, tokens: pl.DataFrame) -> pl.DataFrame:
-    """Return a row (`document`, `word`) for the first content word after each negation in a clause.
-
-    `tokens` are those of a corpus, whose documents have the `texts`.
-    """
-    rows = tokens.select("document", "token", "word").with_row_index()
+def negated_words(texts: pl.Series) -> pl.DataFrame:
+    """Return a row (`document`, `word`) for the first content word after each negation in a clause."""
+    negating = texts.str.contains(_MAY_NEGATE).arg_true()
+    tokens = plain_tokens(texts.gather(negating))
+    rows = tokens.select("token", "word", document=negating.gather(tokens["text"])).with_row_index()
     negations = rows.filter(pl.col("token").str.contains(NEGATION))
     # In Portuguese, "no" is "in the".
     language = pl.select(guess_language(pl.lit(texts.gather(negations["document"])))).to_series()

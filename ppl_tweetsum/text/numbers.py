@@ -42,7 +42,9 @@ def cut_with_numbers(texts: pl.Series) -> pl.DataFrame:
     tokens = Lists.of(in_digits(plain.str.normalize("NFKC"), words, languages).str.extract_all(_TOKEN))
     types = tokens.values.to_frame("token")
     numbers = _with_values(types.filter(pl.col("token").str.contains("^[0-9]")))
-    types = types.join(numbers, "token", "left", maintain_order="left").cast({"token": pl.Enum(tokens.values)})
+    types = types.join(numbers, "token", "left", maintain_order="left").cast(
+        {"token": pl.Enum(tokens.values)}
+    )
     return types[tokens.value].insert_column(0, pl.Series("text", tokens.owner, pl.UInt32))
 
 

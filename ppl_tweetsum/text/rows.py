@@ -64,7 +64,9 @@ class Lists(NamedTuple):
         return np.bincount(self.keeping(counted).owner, minlength=self.length)
 
     def to_series(self) -> pl.Series:
-        items = pl.DataFrame({"owner": self.owner, "item": self.values.gather(self.value)}).set_sorted("owner")
+        items = pl.DataFrame({"owner": self.owner, "item": self.values.gather(self.value)}).set_sorted(
+            "owner"
+        )
         filled = items.group_by("owner", maintain_order=True).agg("item")
         every = pl.select(owner=pl.int_range(self.length, dtype=pl.Int32))
         return every.join(filled, "owner", "left", maintain_order="left")["item"].fill_null([])

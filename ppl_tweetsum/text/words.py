@@ -26,6 +26,7 @@ WORD = "|".join(
 )
 # Single letters, negated auxiliaries, and hiragana, which mostly spells particles and inflections.
 _GRAMMAR = r"^[\p{Latin}\p{Cyrillic}\p{Greek}]$|n['’]t$|^\p{Hiragana}"
+_CONTRACTED = r"(?i)^(?:[a-z]*n['’]t|(?:ai|are|ca|is|was|were|wo|do|does|did|ha[ds]|have|[a-z]+ould)nt)$"
 # Longer stop words in capitals are emphasis: "PLEASE", "NEVER".
 _ACRONYM = r"^\p{Lu}{2,3}$"
 
@@ -108,14 +109,35 @@ def writing_styles(written: Lists, expected: str) -> pl.DataFrame:
     return pl.DataFrame({"language": language, "in_capitals": (small == 0) | (capital > small)})
 
 
+def plain_tokens(texts: pl.Series) -> pl.DataFrame:
+    """Cut texts into words and signs without a tagger: a row for each `token`, with its `text` and `word`.
+
+    A link or a mention is the sign @, a hashtag has no #, and a contracted "not" stands alone.
+
+    >>> plain_tokens(pl.Series(["#Leeds isn't shut, @desk"])).select("token", "word").rows()
+    [('Leeds', 'leeds'), ("n't", None), ('shut', 'shut'), (',', None), ('@', None)]
+    """
+    plain = texts.str.replace_all(f"{LINK}|{MENTION}", " @ ")
+    tokens = Lists.of(plain.str.extract_all(rf"['’][sS](?-u:\b)|{WORD}|[^\s#]"))
+    is_word = tokens.values.str.contains(f"^(?:{WORD})")
+    words = _in_counted_forms(tokens, writing_styles(tokens.keeping(is_word), "en"), "en")
+    token = tokens.values.str.replace(_CONTRACTED, "n't").gather(tokens.value)
+    word = pl.when(is_word.gather(tokens.value)).then(words.values.gather(words.value))
+    return pl.select(text=pl.Series(tokens.owner, dtype=pl.UInt32), token=token, word=word)
+
+
 def content_of(written: Lists, styles: pl.DataFrame, expected: str) -> Lists:
     """Keep the `written` words that count, in the form in which they do, given their `writing_styles`."""
+    words = _in_counted_forms(written, styles, expected)
+    return words.keeping(words.values.is_not_null())
+
+
+def _in_counted_forms(written: Lists, styles: pl.DataFrame, expected: str) -> Lists:
     styles = styles.with_columns(pl.col("language").fill_null(expected))
     style = distinct(styles.hash_rows())[1]
     first, case = distinct(pl.Series(style[written.owner] * np.int64(len(written.values)) + written.value))
     cases = styles[written.owner[first]].with_columns(written=written.values.gather(written.value[first]))
-    forms = counted_forms(cases)
-    return written._replace(values=forms, value=case).keeping(forms.is_not_null())
+    return written._replace(values=counted_forms(cases), value=case)
 
 
 def counted_forms(words: pl.DataFrame) -> pl.Series:

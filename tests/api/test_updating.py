@@ -51,15 +51,19 @@ def test_an_extended_corpus_is_a_fresh_one_with_only_new_texts_tagged(demo, opti
             self.asked = set(texts)
             return super().tag(texts)
 
+        def words(self, texts):
+            self.asked = set(texts)
+            return super().words(texts)
+
     is_old = np.random.default_rng(0).random(len(demo)) < 0.7
     old = ts.Corpus.from_posts(demo.filter(is_old), tagger=Counting(), **options)
     extended = rebuild(old, joined_posts(old.posts, demo.filter(~is_old)))
     fresh = ts.Corpus.from_posts(extended.posts, **options)
     assert_frame_equal(extended.posts.sort("id"), demo.sort("id"))
     assert extended.posts["created_at"].is_sorted()
+    assert old.tagger.asked == set(fresh.documents["text"]) - set(old.documents["text"])
     assert_frame_equal(extended.tokens, fresh.tokens)
     np.testing.assert_equal(extended.phrases, fresh.phrases)
-    assert old.tagger.asked == set(fresh.documents["text"]) - set(old.documents["text"])
 
 
 def test_an_update_takes_in_new_words_and_keeps_topic_numbers(planted, planted_fit):

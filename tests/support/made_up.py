@@ -13,6 +13,11 @@ START = datetime(2024, 6, 3, tzinfo=UTC)
 class BarTagger:
     """Reads "a b | c" as the noun phrases "a b" and "c"."""
 
+    spacy_model = None
+
+    def words(self, texts):
+        return self.tag(texts).drop("noun_phrase")
+
     def tag(self, texts):
         rows = [
             (number, phrase, word)

@@ -74,7 +74,7 @@ def corpus():
 
 
 def test_aspect_phrases_are_decent_and_whole(corpus):
-    phrases = set(aspect_phrases(corpus.tokens, np.zeros(4, int), np.ones(4))[0])
+    phrases = set(aspect_phrases(corpus, np.zeros(4, int), np.ones(4))[0])
     assert phrases == {"ship", "90-metre section", "dick orlan", "off-duty officer", "high-speed train"}
 
 

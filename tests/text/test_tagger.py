@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from ppl_tweetsum.data import DEMO_POSTS
-from ppl_tweetsum.text import Tagger, clean, content_words, guess_language
+from ppl_tweetsum.text import Tagger, clean, content_words, guess_language, rows
 from ppl_tweetsum.text.languages import CHAT
 from ppl_tweetsum.text.tagging import annotate, tagger
 from ppl_tweetsum.text.tagging.grammar import LETTERS
@@ -78,6 +78,8 @@ def assert_words_are_the_content_words(texts, spacy_model=None, language="en"):
     )
     expected = pl.DataFrame({"text": texts}, {"text": pl.String}).select(content_words(TEXT, language))
     assert [found.get(i, []) for i in range(len(texts))] == expected.to_series().to_list()
+    untagged = Tagger(spacy_model).words(pl.Series(texts, dtype=pl.String))
+    assert untagged.rows() == [(i, word) for i in range(len(texts)) for word in found.get(i, [])]
 
 
 def test_words_are_the_content_words(posts):
@@ -121,7 +123,7 @@ def test_a_text_is_tagged_once_and_alike_in_any_company(posts, monkeypatch):
         return token_table(nlp, texts, styles)
 
     monkeypatch.setattr(tagger, "token_table", counting)
-    monkeypatch.setattr(tagger, "BATCH", 16)
+    monkeypatch.setattr(rows, "BATCH", 16)
     remembering = Tagger()
     remembering.tag(posts[:20].reverse())
     assert_frame_equal(remembering.tag(texts), at_once)

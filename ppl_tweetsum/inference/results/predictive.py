@@ -78,7 +78,7 @@ class Predictor(NamedTuple):
         joint = log_theta[corpus.phrases.document] + self.log_likelihood(corpus.words)
         # A word outside the vocabulary is as likely as the topic's rarest word.
         known = sum_by_document(corpus, corpus.length[:, None])
-        documents = counted_words(corpus.tokens, corpus.unit).get_column("document").cast(pl.Int64).to_numpy()
+        documents = counted_words(corpus.known_tokens, corpus.unit)["document"].cast(pl.Int64).to_numpy()
         total = np.bincount(documents, minlength=corpus.num_documents)[:, None]
         rarest = np.log(self.topic_words.min(1))
         mixed = sum_by_document(corpus, logsumexp(joint, axis=1, keepdims=True))

@@ -89,7 +89,7 @@ def _rewritten(
         corpus,
         posts=corpus.posts.with_columns(*columns, text=texts.gather(corpus.post_document)),
         documents=corpus.documents.with_columns(text=texts),
-        tokens=tokens,
+        known_tokens=tokens,
         phrases=phrases,
         word_counts=phrases.word_counts(corpus.num_documents, corpus.num_words),
     )

@@ -52,7 +52,7 @@ class Tagger:
         return "en" if self.spacy_model is None else self.nlp.meta["lang"]
 
     def words(self, texts: pl.Series) -> pl.DataFrame:
-        """Return the `text` and `word` of the rows of `tag` that have a word, without running the pipeline."""
+        """Return the `text` and `word` of the rows of `tag` that have a word. No pipeline runs."""
         tables, languages = [], []
         for start, batch in batches(texts.cast(pl.String), "Reading words"):
             styles = writing_styles(written := read_words(batch), self.language)
