@@ -27,11 +27,11 @@ def distinct(values: pl.Series) -> tuple[Int[np.ndarray, " distinct"], Int[np.nd
     """Return the row at which each distinct value first appears, and each row's number among them."""
     first = values.arg_unique().to_numpy()
     if values.dtype == pl.String and not values.has_nulls():  # The same, in half the time.
-        numbers = values.cast(pl.Enum(values.gather(first))).to_physical().cast(pl.Int32)
+        numbers = values.cast(pl.Enum(values.gather(first))).to_physical()
     else:
         places = np.arange(len(first), dtype=np.int32)
         numbers = values.replace_strict(values.gather(first), places, return_dtype=pl.Int32)
-    return first, numbers.to_numpy()
+    return first, numbers.cast(pl.Int32).to_numpy()
 
 
 class Lists(NamedTuple):

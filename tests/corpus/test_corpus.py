@@ -1,9 +1,12 @@
+import jax
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from made_up import BarTagger, corpus_of, posts_of
+from polars.testing import assert_frame_equal
 
-from ppl_tweetsum import Corpus, InputError
+from ppl_tweetsum import Corpus, InputError, Tagger
 from ppl_tweetsum.corpus.extending import rebuild
 
 
@@ -115,3 +118,26 @@ def test_covariates_follow_their_posts():
 def test_unusable_input_is_named(posts, options, message):
     with pytest.raises(InputError, match=message):
         Corpus.from_posts(posts, tagger=BarTagger(), **options)
+
+
+def test_only_the_documents_whose_tokens_are_asked_for_are_tagged():
+    asked = []
+
+    class Counting(Tagger):
+        def tag(self, texts):
+            asked.extend(texts)
+            return super().tag(texts)
+
+    texts = ["The old bridge has closed", "Police shut the main road", "", "Ferries run late"]
+    corpus, tagged = Corpus.from_posts(posts_of(texts), tagger=Counting()), Tagger().tag(pl.Series(texts))
+    tagged = tagged.rename({"text": "document"})
+    corpus.recut("word").split(0.25)
+    assert not asked
+    assert_frame_equal(corpus.tokens_of(np.array([3, 1])), tagged.filter(pl.col("document") > 0))
+    assert asked == texts[1::2]
+    assert_frame_equal(corpus.tokens, tagged)
+
+
+def test_a_corpus_can_be_cut_into_noun_phrases_while_jax_traces():
+    corpus = Corpus.from_posts(posts_of(["The old bridge has closed", "Police shut the main road"]))
+    assert jax.jit(lambda: corpus.recut("noun_phrase").length)().tolist() == [2, 1, 2]

@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 import pytest
+from made_up import posts_of
 from markdown_it import MarkdownIt
 
-from ppl_tweetsum import Corpus, Settings, read_posts
+from ppl_tweetsum import Corpus, Settings, Tagger, read_posts
 from ppl_tweetsum.summaries import build_summary
 from ppl_tweetsum.summaries.revisions import onset
 
@@ -130,3 +131,12 @@ def test_new_lines_are_marked_in_every_format(summary):
 @pytest.mark.parametrize("format", ["text", "markdown", "json", "csv"])
 def test_a_summary_without_lines_prints(corpus, format):
     assert "Varnley" not in build_summary(corpus, [], None, Settings()).render(format, related=1)
+
+
+def test_only_the_names_of_aspects_need_the_tagger(monkeypatch):
+    monkeypatch.setattr(Tagger, "tag", lambda *_: pytest.fail("Posts were tagged."))
+    posts = posts_of(["The tram depot is on fire", "No one is hurt, police say", "A fire at the tram depot"])
+    summary = build_summary(Corpus.from_posts(posts), [0, 1], np.array([0, 1, 0]), Settings(k=2))
+    assert "No one is hurt" in summary.render() and len(summary.aspects) == 2
+    monkeypatch.undo()
+    assert summary.aspects[0].phrases[0] == "tram depot"

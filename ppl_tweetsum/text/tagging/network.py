@@ -139,7 +139,7 @@ def _maxouts(model: "Model") -> list[tuple[Float[Array, "input piece*width"], Ma
 
 
 # A model may ask for noun phrases while JAX traces it.
-@jax.ensure_compile_time_eval()
+@jax.core.eval_context()
 def _run(
     network: Embedder | Encoder,
     inputs: Callable[[Int[np.ndarray, " row"]], tuple[Shaped[np.ndarray, "row ..."], ...]],

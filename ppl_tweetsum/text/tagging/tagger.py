@@ -34,7 +34,7 @@ class Tagger:
             schema={"text": pl.UInt32, "entry": pl.Int32, "space": pl.Boolean, "noun_phrase": pl.UInt32}
         )
         self._entries = pl.DataFrame(schema=dict.fromkeys(ENTRY_COLUMNS, pl.String))
-        self._foreign_lead, self._noted_language = 0, False
+        self._foreign_lead, self._noted_language, self._has_read_words = 0, False, False
 
     @property
     def nlp(self) -> "Language":
@@ -60,6 +60,7 @@ class Tagger:
             text = pl.Series(words.owner + start, dtype=pl.UInt32)
             tables.append(pl.DataFrame({"text": text, "word": words.values.gather(words.value)}))
             languages.append(styles["language"])
+        self._has_read_words = True
         self._note_language(pl.concat(languages))
         return pl.concat(tables)
 
@@ -94,7 +95,8 @@ class Tagger:
             )
             self._entries.extend(entries)
             self._texts.extend(batch.to_frame("source"))
-        self._note_language(pl.concat(languages))
+        if not self._has_read_words:  # Otherwise these are some of the texts that were counted then.
+            self._note_language(pl.concat(languages))
 
     def _note_language(self, languages: pl.Series) -> None:
         expected = self.language
