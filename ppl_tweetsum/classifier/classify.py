@@ -88,7 +88,8 @@ def _classify_batch(texts: pl.Series, stored: Stored) -> Classified:
         encoded.phrases() @ stored["phrases/weights"].astype(np.float32) + stored["phrases/bias"]
     )
     by_piece[:, worded] = (by_piece[:, worded] + by_words) / 2
-    np.maximum.at(by_text, encoded.piece_text, by_piece)
+    with_tokens, first_pieces = np.unique(encoded.piece_text, return_index=True)
+    by_text[with_tokens] = np.maximum.reduceat(by_piece, first_pieces)
     by_number = in_blocks(_number_probabilities, encoded.contexts)
     by_measure = by_number[:, : len(MEASURES)]
     return Classified(

@@ -14,6 +14,7 @@ from ppl_tweetsum.text.word_table import word_numbers
 PIECE_LENGTH = 48
 """A longer text is read in pieces."""
 PHRASES = 2**18
+_LAST_PHRASE = PHRASES - 1  # A mask, which is faster than a remainder.
 REACH = 10
 """A number is read with this many tokens on each side."""
 
@@ -46,15 +47,17 @@ class Encoded(NamedTuple):
 
     def phrases(self) -> sparse.csr_array:
         """Return [piece, phrase] 1 for each known form, and each pair of neighbours, hashed to `PHRASES`."""
-        forms = self.features[:, list(FEATURES).index("form")].astype(np.uint32)[self.pieces]
-        first, second = forms[:, :-1], forms[:, 1:]
-        pairs = np.where((first > 0) & (second > 0), (first * 40_503 + second * 7_919) % PHRASES, PHRASES)
-        phrases = np.hstack([np.where(forms > 0, forms % PHRASES, PHRASES), pairs])
-        phrases.sort()
-        is_new = phrases < PHRASES
-        is_new[:, 1:] &= phrases[:, 1:] != phrases[:, :-1]
-        columns, starts = phrases[is_new].astype(np.int32), np.append(0, is_new.sum(1).cumsum())
-        return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(forms), PHRASES))
+        forms = self.features[:, list(FEATURES).index("form")].astype(np.int32).take(self.pieces)
+        forms = np.pad(forms, [(0, 0), (0, 1)]).ravel()
+        place = np.flatnonzero(forms > 0)
+        first, second = forms[place].astype(np.int64), forms[place + 1].astype(np.int64)
+        row = place // (PIECE_LENGTH + 1) * PHRASES
+        pairs = row + ((first * 40_503 + second * 7_919) & _LAST_PHRASE)
+        cells = np.sort(np.append(row + (first & _LAST_PHRASE), pairs[second > 0]))
+        cells = cells[np.diff(cells, prepend=-1) > 0]
+        starts = np.searchsorted(cells, np.arange(len(self.pieces) + 1) * PHRASES)
+        ones = np.ones(len(cells), np.float32)
+        return sparse.csr_array((ones, cells & _LAST_PHRASE, starts), (len(self.pieces), PHRASES))
 
 
 def types_of(tokens: pl.DataFrame) -> pl.DataFrame:
@@ -71,14 +74,15 @@ def encode(tokens: pl.DataFrame, known: Mapping[str, pl.Series]) -> Encoded:
     types = tokens["token"].to_physical().cast(pl.Int32).to_numpy() + 1
     text = tokens["text"].to_numpy()
     lengths = np.bincount(text)
-    place = (np.arange(len(text)) - (lengths.cumsum() - lengths)[text]) % PIECE_LENGTH
-    pieces = np.zeros((np.count_nonzero(place == 0), PIECE_LENGTH), np.int32)
-    pieces[np.cumsum(place == 0) - 1, place] = types
+    sizes = -(-lengths // PIECE_LENGTH)
+    piece_text, gaps = np.repeat(np.arange(len(sizes)), sizes), sizes * PIECE_LENGTH - lengths
+    pieces = np.zeros((len(piece_text), PIECE_LENGTH), np.int32)
+    pieces.ravel()[np.arange(len(text)) + np.repeat(gaps.cumsum() - gaps, lengths)] = types
     numbers = np.flatnonzero(tokens["value"].is_not_null())[:, None]
     around = numbers + np.arange(-REACH, REACH + 1)
     is_inside = (around >= 0) & (around < len(text)) & (text.take(around, mode="clip") == text[numbers])
     contexts = types.take(around, mode="clip") * is_inside
     meanings = np.append(0, meaning_rows(distinct["token"]))
     return Encoded(
-        np.pad(features.to_numpy(), [(1, 0), (0, 0)]), meanings, pieces, text[place == 0], contexts
+        np.pad(features.to_numpy(), [(1, 0), (0, 0)]), meanings, pieces, piece_text, contexts
     )

@@ -10,7 +10,7 @@ from jaxtyping import Bool, Int
 from ppl_tweetsum import feedback
 
 # Texts that are read together share the work on their words; the bound is for memory.
-BATCH = 2**17
+BATCH = 2**16
 
 
 def batches(texts: pl.Series, description: str) -> Iterator[tuple[int, pl.Series]]:
