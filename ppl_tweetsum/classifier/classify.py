@@ -16,7 +16,7 @@ from ppl_tweetsum.classifier.encoding import FEATURES, PIECE_LENGTH, Encoded, en
 from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS, WORDED
 from ppl_tweetsum.classifier.meanings import meaning_table
 from ppl_tweetsum.text.numbers import cut_with_numbers
-from ppl_tweetsum.text.rows import batches
+from ppl_tweetsum.text.rows import batches, fetch_in_turn
 from ppl_tweetsum.text.words import is_stop_word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
@@ -75,8 +75,8 @@ def _classify_batch(texts: pl.Series, stored: Stored) -> Classified:
 
     def in_blocks(apply: Callable[..., Array], types: np.ndarray) -> np.ndarray:
         padded = np.pad(types, [(0, BLOCK - len(types) % BLOCK), (0, 0)])
-        blocks = [apply(weights, embedded.take(x, axis=0)) for x in np.split(padded, len(padded) // BLOCK)]
-        return np.concatenate(blocks)[: len(types)]
+        blocks = (apply(weights, embedded.take(x, axis=0)) for x in np.split(padded, len(padded) // BLOCK))
+        return fetch_in_turn(blocks)[: len(types)]
 
     by_piece = np.zeros((len(encoded.pieces), len(POST_LABELS)), np.float32)
     widths = np.array(WIDTHS if len(by_piece) >= MANY_PIECES else WIDTHS[-1:])

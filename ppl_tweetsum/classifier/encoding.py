@@ -83,6 +83,4 @@ def encode(tokens: pl.DataFrame, known: Mapping[str, pl.Series]) -> Encoded:
     is_inside = (around >= 0) & (around < len(text)) & (text.take(around, mode="clip") == text[numbers])
     contexts = types.take(around, mode="clip") * is_inside
     meanings = np.append(0, meaning_rows(distinct["token"]))
-    return Encoded(
-        np.pad(features.to_numpy(), [(1, 0), (0, 0)]), meanings, pieces, piece_text, contexts
-    )
+    return Encoded(np.pad(features.to_numpy(), [(1, 0), (0, 0)]), meanings, pieces, piece_text, contexts)

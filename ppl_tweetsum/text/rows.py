@@ -1,11 +1,12 @@
 """Row arithmetic for tables in which each distinct value is worked on once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from jaxtyping import Bool, Int
+from numpy.typing import ArrayLike
 
 from ppl_tweetsum import feedback
 
@@ -21,6 +22,17 @@ def batches(texts: pl.Series, description: str) -> Iterator[tuple[int, pl.Series
             start, stop = (end * len(texts) // count for end in (batch, batch + 1))
             yield start, texts[start:stop]
             advance(1)
+
+
+def fetch_in_turn(blocks: Iterable[ArrayLike]) -> np.ndarray:
+    """Join results that JAX computes as they are drawn, fetching each while the next one runs.
+
+    No more may wait: a full queue on one device deadlocks with another thread's program on all devices.
+    """
+    results: list[ArrayLike] = []
+    for block in blocks:
+        results[-1:] = [*map(np.asarray, results[-1:]), block]
+    return np.concatenate(results)
 
 
 def distinct(values: pl.Series) -> tuple[Int[np.ndarray, " distinct"], Int[np.ndarray, " row"]]:

@@ -19,6 +19,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from jaxtyping import Array, Float, Int, Shaped
 
 from ppl_tweetsum import feedback, runtime
+from ppl_tweetsum.text.rows import fetch_in_turn
 from ppl_tweetsum.text.tagging.pipelines import component
 
 if TYPE_CHECKING:
@@ -152,14 +153,13 @@ def _run(
     network = jax.device_put(network, NamedSharding(mesh, PartitionSpec()))
     rows = (np.arange(mesh.size)[:, None] * BLOCK + np.arange(BLOCK + overlap)).ravel()
     starts = range(0, length, mesh.size * BLOCK)
-    results: list[Array | np.ndarray] = []
     with feedback.progress(description, len(starts)) as advance:
-        for start in starts:
-            results.append(_apply(mesh, network, inputs(np.minimum(start + rows, length - 1))))
-            # Fetch the block before, so that one is always running while the next is gathered.
-            results[-2:-1] = map(np.asarray, results[-2:-1])
+
+        def block(start: int) -> Array:
             advance(1)
-    return np.concatenate(results)
+            return _apply(mesh, network, inputs(np.minimum(start + rows, length - 1)))
+
+        return fetch_in_turn(map(block, starts))
 
 
 @partial(jax.jit, static_argnums=0)
