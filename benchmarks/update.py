@@ -1,101 +1,70 @@
-"""An update by the last tenth of the posts, beside a fresh run on them all.
+"""An update by a further tenth of posts, beside a fresh run on them all.
 
     python benchmarks/update.py POSTS
 
-Each is timed as a whole command, from files to summary and save, and as the library's fit alone. Everything
-runs twice: the first time may compile for the size of the corpus, and the second finds that in the cache.
+Each is a whole command, from files to summary and save. Each runs once beforehand, since it may compile for
+the size of the corpus.
 """
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 import ppl_tweetsum as ts
 
 TWEETSUM = Path(sys.executable).with_name("tweetsum")
 
 
-def seconds(work: Callable[[], Any]) -> dict[str, float]:
-    """On the wall clock, and summed over cores and child processes."""
+class Seconds(NamedTuple):
+    wall: float
+    cpu: float
+
+    def __str__(self) -> str:
+        return f"{self.wall:.1f} s ({self.cpu:.1f} s of CPU)"
+
+
+class Comparison(NamedTuple):
+    update: Seconds
+    fresh: Seconds
+
+    @property
+    def ratio(self) -> float:
+        return self.update.wall / self.fresh.wall
+
+    def __str__(self) -> str:
+        return f"Adding a tenth: {self.update}, {self.ratio:.2f} of the {self.fresh} of a fresh command"
+
+
+def tweetsum(*arguments: str | Path) -> Seconds:
     before = os.times()
-    work()
+    subprocess.run([TWEETSUM, *arguments], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     *cpu, wall = np.subtract(os.times(), before)
-    return {"wall": round(wall, 1), "cpu": round(sum(cpu), 1)}
+    return Seconds(wall, sum(cpu))
 
 
-def tweetsum(*arguments: Any) -> None:
-    subprocess.run([TWEETSUM, *arguments], check=True, stdout=subprocess.DEVNULL)
-
-
-def commands(old: pl.DataFrame, new: pl.DataFrame, folder: Path) -> dict[str, Any]:
-    files = folder / "old.jsonl", folder / "new.jsonl"
-    old.write_ndjson(files[0])
-    new.write_ndjson(files[1])
-    tweetsum("summarize", files[0], "--save", folder / "old")
-    copies = [shutil.copytree(folder / "old", folder / name) for name in ("first", "second")]
-    fresh = ["summarize", *files, "--save", folder / "fresh"]
-    return {
-        "fresh_s": [seconds(lambda: tweetsum(*fresh)) for _ in copies],
-        "update_s": [seconds(lambda copy=copy: tweetsum("update", copy, files[1])) for copy in copies],
-    }
-
-
-def library(old: pl.DataFrame, new: pl.DataFrame, folder: Path) -> dict[str, Any]:
-    fits = {}
-
-    def fresh() -> None:
-        fits["fresh"] = ts.fit(
-            ts.models.gdtm,
-            ts.Corpus.from_posts(pl.concat([old, new])),
-            inference=ts.CollapsedGibbs(num_draws=40),
-        )
-
-    def update(saved: Any) -> None:
-        fits["update"] = saved.update(new)
-
-    saves = [ts.load(folder / "old") for _ in range(2)]
-    return {
-        "fresh_s": [seconds(fresh) for _ in saves],
-        "update_s": [seconds(lambda saved=saved: update(saved)) for saved in saves],
-        **{f"{name}_log_joint_per_word": per_word(fit) for name, fit in fits.items()},
-        "old_posts_that_keep_their_topic": kept_topics(saves[0], fits["update"]),
-    }
-
-
-def per_word(fit: Any) -> float:
-    return round(fit.log_joint.mean() / fit.corpus.length.sum(), 3)
-
-
-def kept_topics(before: Any, after: Any) -> float:
-    old = before.post_topics.argmax(1)
-    return round(np.mean(old == after.post_topics[~after.arrived].argmax(1)), 3)
-
-
-def measure(path: Path) -> dict[str, Any]:
+def measure(path: Path) -> Comparison:
     posts = ts.read_posts(path)
-    old, new = posts[: len(posts) * 10 // 11], posts[len(posts) * 10 // 11 :]
-    with tempfile.TemporaryDirectory() as folder:
-        by_command = commands(old, new, Path(folder))
-        return {
-            "old": len(old),
-            "new": len(new),
-            "command": by_command,
-            "library": library(old, new, Path(folder)),
-        }
+    with tempfile.TemporaryDirectory() as name:
+        old, new, saved, rehearsed, fresh = (
+            Path(name, x) for x in ("old.jsonl", "new.jsonl", "saved", "rehearsed", "fresh")
+        )
+        posts[: len(posts) * 10 // 11].write_ndjson(old)
+        posts[len(posts) * 10 // 11 :].write_ndjson(new)
+        tweetsum("summarize", old, "--save", saved)
+        shutil.copytree(saved, rehearsed)
+        updates = [tweetsum("update", folder, new) for folder in (rehearsed, saved)]
+        afresh = [tweetsum("summarize", old, new, "--save", fresh) for _ in range(2)]
+    return Comparison(updates[-1], afresh[-1])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("posts", type=Path)
-    ts.use_all_cores()
-    print(json.dumps(measure(parser.parse_args().posts), indent=1))
+    print(measure(parser.parse_args().posts))
