@@ -9,7 +9,9 @@ import polars as pl
 from jax.experimental.multihost_utils import process_allgather
 
 from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.corpus.corpus import read_tokens
 from ppl_tweetsum.corpus.documents import group_posts
+from ppl_tweetsum.corpus.phrases import TAGGED_UNITS
 from ppl_tweetsum.io import read_posts
 from ppl_tweetsum.text import Tagger
 
@@ -25,7 +27,8 @@ def shared_corpus(
     grouping = group_posts(read_posts(_gathered(posts), include_private=True), group_duplicates)
     texts = grouping.documents["text"]
     first, stop = ((jax.process_index() + end) * len(texts) // jax.process_count() for end in (0, 1))
-    ours = tagger.tag(texts[first:stop]).with_columns(pl.col("text") + first)
+    tagged = options.get("unit") in TAGGED_UNITS
+    ours = read_tokens(tagger, texts[first:stop], tagged).with_columns(pl.col("text") + first)
     return Corpus.from_tokens(grouping, pl.concat(_gathered(ours)), tagger, **options)
 
 

@@ -109,16 +109,17 @@ def writing_styles(written: Lists, expected: str) -> pl.DataFrame:
     return pl.DataFrame({"language": language, "in_capitals": (small == 0) | (capital > small)})
 
 
-def plain_tokens(texts: pl.Series) -> pl.DataFrame:
+def plain_tokens(texts: pl.Series, hashes: bool = False) -> pl.DataFrame:
     """Cut texts into words and signs without a tagger: a row for each `token`, with its `text` and `word`.
 
-    A link or a mention is the sign @, a hashtag has no #, and a contracted "not" stands alone.
+    A link or a mention is the sign @, and a contracted "not" stands alone. So does a #, with `hashes`.
 
     >>> plain_tokens(pl.Series(["#Leeds isn't shut, @desk"])).select("token", "word").rows()
     [('Leeds', 'leeds'), ("n't", None), ('shut', 'shut'), (',', None), ('@', None)]
     """
     plain = texts.str.replace_all(f"{LINK}|{MENTION}", " @ ")
-    tokens = Lists.of(plain.str.extract_all(rf"['’][sS](?-u:\b)|{WORD}|[^\s#]"))
+    sign = r"\S" if hashes else r"[^\s#]"
+    tokens = Lists.of(plain.str.extract_all(rf"['’][sS](?-u:\b)|{WORD}|{sign}"))
     is_word = tokens.values.str.contains(f"^(?:{WORD})")
     words = _in_counted_forms(tokens, writing_styles(tokens.keeping(is_word), "en"), "en")
     token = tokens.values.str.replace(_CONTRACTED, "n't").gather(tokens.value)
