@@ -2,8 +2,9 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import Progress
@@ -11,6 +12,8 @@ from rich.progress import Progress
 logger = logging.getLogger("ppl_tweetsum")
 
 QUIET_SECONDS = 1.0
+
+_Item = TypeVar("_Item")
 
 # Stages nest, and run side by side, so they share one display while any is under way.
 _display: Progress | None = None
@@ -60,6 +63,14 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
             display.remove_task(task)
             if display is _display and not display.tasks:
                 clear_progress()
+
+
+def tracked(items: Collection[_Item], description: str) -> Iterator[_Item]:
+    """Yield `items`, and show the `progress` through them."""
+    with progress(description, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
 
 
 def clear_progress() -> None:

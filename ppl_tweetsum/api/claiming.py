@@ -12,7 +12,6 @@ from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.store.records import FitRecord
 from ppl_tweetsum.summaries.claims import Claims
-from ppl_tweetsum.text.rows import expand
 
 _Fit = TypeVar("_Fit", bound=FitRecord)
 
@@ -50,7 +49,4 @@ def classify_reusing(texts: pl.Series, former: FitRecord | None) -> Classified:
         posts = pl.concat([posts, new.posts])
         numbers = pl.concat([numbers, new.numbers.with_columns(pl.col("text") + len(known))])
         rows = rows.scatter(is_new.arg_true(), np.arange(len(known), len(posts)))
-    text, row = expand(rows.to_numpy(), numbers["text"])
-    return Classified(
-        posts[rows], numbers[row].with_columns(text=pl.Series(text, dtype=numbers["text"].dtype))
-    )
+    return Classified(posts, numbers).take(rows.to_numpy())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,6 +16,7 @@ from ppl_tweetsum.api.claiming import fit_and_read
 from ppl_tweetsum.api.exclusion import with_repeats_excluded
 from ppl_tweetsum.api.intake import take_in
 from ppl_tweetsum.api.run import Run
+from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.extending import former_rows, rebuild
 from ppl_tweetsum.errors import ModelError
@@ -35,7 +36,6 @@ from ppl_tweetsum.store.records import FitRecord
 from ppl_tweetsum.summaries import Summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.novelty import Update
-from ppl_tweetsum.summaries.steering import excluded_documents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +53,12 @@ class Fit(FitRecord):
         refuse_other_options("summarize", options, (*STEERING_OPTIONS, "by", "title", "timezone"))
         settings = settings_of(self, k=k, **options)
         return Run.of(summarize_fit(self, settings), settings, self)
+
+    @cached_property
+    def _reading(self) -> tuple[Classified, Claims]:
+        """What every summary of this fit starts from."""
+        classified = self.classified or classify(self.corpus.documents["text"])
+        return classified, self.claims or Claims.of(self.corpus, classified=classified)
 
     def update(
         self,
@@ -230,10 +236,7 @@ def summarize_fit(fitted: Fit, settings: Settings) -> Summary:
     shown = fitted.checkpoint.shown if fitted.checkpoint else []
     update = None if fitted.arrived is None else Update(fitted.arrived, shown)
     with progress("Choosing lines"):
-        claims, hidden = fitted.claims, excluded_documents(fitted.corpus, settings)
-        if claims is None or hidden:
-            claims = Claims.of(fitted.corpus, hidden, fitted.classified)
-        return summarize_posterior(fitted, settings, update, claims)
+        return summarize_posterior(fitted, settings, update, *fitted._reading)
 
 
 def _note_problems(fitted: Fit, engine: Inference) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import polars as pl
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 from scipy.special import expit
 
 from ppl_tweetsum.classifier import network
@@ -16,7 +16,7 @@ from ppl_tweetsum.classifier.encoding import FEATURES, PIECE_LENGTH, Encoded, en
 from ppl_tweetsum.classifier.labels import MEASURES, NUMBER_LABELS, POST_LABELS, WORDED
 from ppl_tweetsum.classifier.meanings import meaning_table
 from ppl_tweetsum.text.numbers import cut_with_numbers
-from ppl_tweetsum.text.rows import batches, fetch_in_turn
+from ppl_tweetsum.text.rows import batches, expand, fetch_in_turn
 from ppl_tweetsum.text.words import is_stop_word
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
@@ -39,6 +39,12 @@ class Classified(NamedTuple):
     """A row for each number: its `text`, `value` and `second`, its likeliest `measure`, and the probabilities
     that it `is_measure`, `is_amount` or `is_aside`. Also the `unit` next to it, the `next_word` after that,
     and the `range_start` if it ends a range such as "5 to 15"."""
+
+    def take(self, texts: Int[np.ndarray, " some"]) -> "Classified":
+        """Return what was made of these of the texts, numbered afresh."""
+        text, row = expand(texts, self.numbers["text"])
+        numbers = self.numbers[row].with_columns(text=pl.Series(text, dtype=self.numbers["text"].dtype))
+        return Classified(self.posts[texts], numbers)
 
 
 @cache

@@ -7,7 +7,7 @@ from jaxtyping import Bool, Float, Int
 
 from ppl_tweetsum.classifier.classify import shipped_weights
 from ppl_tweetsum.corpus import Corpus
-from ppl_tweetsum.feedback import counted
+from ppl_tweetsum.feedback import counted, tracked
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries import Section, Summary, build_summary
@@ -81,7 +81,7 @@ def _digest(
     pins = dict(zip(settings.pin, pinned_rows(corpus, replace(settings, k="auto")), strict=True))
     chosen: list[int] = []
     is_told, before = np.zeros(corpus.num_documents, bool), None
-    for day in np.unique(days):
+    for day in tracked(np.unique(days), "Summarizing days"):
         then = _ClaimsUntil.cut(claims, int(np.flatnonzero(days == day)[-1]))
         standing = then.figures.gives_standing
         brings_figure = standing @ (standing[chosen].sum(axis=0) == 0) > 0

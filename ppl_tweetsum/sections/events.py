@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
+from ppl_tweetsum import feedback
+from ppl_tweetsum.classifier import Classified
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.sections.separation import OTHER, find_events
@@ -19,6 +21,9 @@ from ppl_tweetsum.summaries.questions import choose_lines
 from ppl_tweetsum.summaries.steering import excluded_documents
 from ppl_tweetsum.summaries.titles import event_name
 from ppl_tweetsum.summaries.topics import lowest_perplexity
+
+NAMED_FROM = 1000
+"""The most documents that are tagged to name a section."""
 
 
 class _Part(NamedTuple):
@@ -40,7 +45,7 @@ def summarize_events(corpus: Corpus, settings: Settings, summarize: Callable[[Co
     summaries: list[Summary] = []
     aspects: list[Aspect] = []
     document_aspects = np.full(corpus.num_documents, -1)
-    for part in parts:
+    for part in feedback.tracked(parts, "Summarizing events"):
         summary, first = summarize(part.corpus), len(aspects)
         aspects += [replace(aspect, id=first + aspect.id) for aspect in summary.aspects]
         document_aspects[part.documents] = summary.document_aspects + first * (summary.document_aspects >= 0)
@@ -51,7 +56,7 @@ def summarize_events(corpus: Corpus, settings: Settings, summarize: Callable[[Co
 
 
 def summarize_fitted_events(
-    posterior: Posterior, settings: Settings, update: Update | None, claims: Claims
+    posterior: Posterior, settings: Settings, update: Update | None, claims: Claims, classified: Classified
 ) -> Summary:
     """Summarize each event by the topics of one fit to all of them, which stay the aspects."""
     corpus, grouping, topics = posterior.corpus, Grouping.of(posterior), posterior.document_topics.argmax(1)
@@ -61,10 +66,12 @@ def summarize_fitted_events(
     parts = _parts(corpus, claims.news, settings.seed)
     summaries: list[Summary] = []
     gone = [id for id in update.shown if id not in corpus.posts["id"]] if update else []
-    for part in parts:
+    for part in feedback.tracked(parts, "Summarizing events"):
         own = replace(settings, pin=part.own(settings.pin), exclude=part.own(settings.exclude))
         if len(parts) > 1:
-            claims = Claims.of(part.corpus, excluded_documents(part.corpus, own))
+            claims = Claims.of(
+                part.corpus, excluded_documents(part.corpus, own), classified.take(part.documents)
+            )
         its_grouping = grouping._replace(members=grouping.members[part.documents])
         aspects = None
         if perplexity is None:
@@ -90,12 +97,14 @@ def summarize_fitted_events(
 
 
 def _parts(corpus: Corpus, news: Float[np.ndarray, " document"], seed: int) -> list[_Part]:
-    events = find_events(corpus, news, seed)
+    with feedback.progress("Telling events apart"):
+        events = find_events(corpus, news, seed)
     parts: list[_Part] = []
-    for event in [*range(events.max() + 1), *[OTHER] * (OTHER in events)]:
+    for event in feedback.tracked([*range(events.max() + 1), *[OTHER] * (OTHER in events)], "Naming events"):
         kept = events == event
         documents = np.flatnonzero(kept)
-        title = "Other posts" if event == OTHER else event_name(corpus, documents) or f"Event {event + 1}"
+        some = documents[:: len(documents) // NAMED_FROM + 1]
+        title = "Other posts" if event == OTHER else event_name(corpus, some) or f"Event {event + 1}"
         if any(part.title == title for part in parts):
             title += f" (event {event + 1})"
         parts.append(_Part(title, event != OTHER, documents, kept[corpus.post_document], corpus.part(kept)))

@@ -56,7 +56,9 @@ def _uses(texts: pl.Series) -> pl.DataFrame:
     token, word, text = pl.col("token"), pl.col("word"), pl.col("text")
     tokens = plain_tokens(texts, hashes=True)
     has_capital = tokens.select(token.str.contains(r"\p{Lu}").any().over(text)).to_series()
-    uses = tokens.with_columns(is_hashtag=(token.shift() == "#") & (text.shift() == text), has_capital=has_capital)
+    uses = tokens.with_columns(
+        is_hashtag=(token.shift() == "#") & (text.shift() == text), has_capital=has_capital
+    )
     return uses.filter(~word.str.contains(r"^\d")).select(
         word.str.normalize("NFD").str.replace_all(r"\p{M}", ""),
         pl.col("is_hashtag").fill_null(False),
