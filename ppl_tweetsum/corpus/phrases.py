@@ -58,24 +58,21 @@ def cut_phrases(
 ) -> Phrases:
     """Cut `words`, whose `word` is a vocabulary index, into phrases. The rest is given by document."""
     documents = words["document"].to_numpy().astype(np.int32)
-    starts_run = np.diff(documents, prepend=-1) != 0
+    starts_run = np.diff(documents, prepend=np.int32(-1)) != 0
     if unit in TAGGED_UNITS:
         noun_phrase = words["noun_phrase"]
         starts_run |= (noun_phrase != noun_phrase.shift()).fill_null(True).to_numpy()
-    run = np.cumsum(starts_run) - 1
-    run_length = np.bincount(run)[run]
-    place_in_run = np.arange(len(run)) - np.flatnonzero(starts_run)[run]
-    piece = place_in_run * -(-run_length // LONGEST[unit]) // run_length
-    starts_phrase = starts_run | (np.diff(piece, prepend=0) != 0)
-
-    first_words = np.flatnonzero(starts_phrase)
-    phrase = np.cumsum(starts_phrase) - 1
-    length = np.bincount(phrase)
+    run_length = np.diff(np.flatnonzero(starts_run), append=len(documents))
+    pieces = -(-run_length // LONGEST[unit])
+    run = np.repeat(np.arange(len(pieces)), pieces)
+    piece = np.arange(len(run)) - (pieces.cumsum() - pieces)[run]
+    start, stop = (-(-(piece + end) * run_length[run] // pieces[run]) for end in (0, 1))
+    length = stop - start
     # Few posts pass 32 words, and corpora of one width can share compiled code.
     width = min(LONGEST[unit], max(-(-length.max(initial=0) // 8) * 8, 32))
-    table = np.full((len(first_words), width), NO_WORD, np.int32)
-    table[phrase, np.arange(len(phrase)) - first_words[phrase]] = words["word"].to_numpy()
-    document = documents[first_words]
+    table = np.full((len(length), width), NO_WORD, np.int32)
+    table[np.arange(width) < length[:, None]] = words["word"].to_numpy()
+    document = documents[length.cumsum() - length]
     time = times[document]
     return Phrases(
         words=table,
@@ -84,6 +81,6 @@ def cut_phrases(
         opens=np.diff(document, prepend=-1) != 0,
         time=time.astype(np.float32),
         gap=np.diff(time, prepend=time[:1]).astype(np.float32),
-        share=(length / np.bincount(documents)[document]).astype(np.float32),
+        share=(length / np.bincount(document, length)[document]).astype(np.float32),
         covariates={name: values[document] for name, values in covariates.items()},
     )

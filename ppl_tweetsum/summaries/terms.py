@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
-from scipy.sparse import linalg
 
 from ppl_tweetsum.classifier.meanings import meaning_rows, meaning_table
 from ppl_tweetsum.corpus import Corpus
@@ -40,12 +39,15 @@ class Terms:
         words = pl.Series(corpus.vocabulary, dtype=pl.String)
         stems = pl.select(stem(pl.lit(words))).to_series()
         names, term = stems.unique().sort(), stems.rank("dense").to_numpy() - 1
-        merging = count_pairs(np.arange(len(term)), term, (len(term), len(names)))
+        merging = count_pairs(
+            np.arange(len(term), dtype=np.int32), term.astype(np.int32), (len(term), len(names))
+        )
         has = (corpus.word_counts @ merging).sign()
         frequency = has.sum(axis=0)
         rarity = np.log((corpus.num_documents + 1) / np.maximum(frequency, 1))
         meanings = _unit(merging.T @ meaning_table()[meaning_rows(words)])
-        return cls(names, has, frequency, rarity, unit_rows(has * rarity), meanings)
+        weighted = sparse.csr_array((rarity[has.indices], has.indices, has.indptr), has.shape)
+        return cls(names, has, frequency, rarity, unit_rows(weighted), meanings)
 
     @cached_property
     def first_document(self) -> Int[np.ndarray, " term"]:
@@ -64,7 +66,8 @@ class Terms:
     def meanings(self) -> Float[np.ndarray, "document width"]:
         """What each document means beyond what the event's all do, as a vector of unit length."""
         sums = _unit(self.vectors.astype(np.float32) @ self.term_meanings)
-        return _unit(sums - sums.mean(0) / 2)
+        sums -= sums.mean(0) / 2
+        return _unit(sums)
 
     def likeness(
         self, some: Int[np.ndarray, " some"], others: Int[np.ndarray, " other"]
@@ -83,8 +86,13 @@ class Terms:
 
 
 def _unit(rows: Float[np.ndarray, "row width"]) -> Float[np.ndarray, "row width"]:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
+    """Scale the rows in place."""
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
+    return rows
 
 
 def unit_rows(matrix: sparse.sparray) -> sparse.csr_array:
-    return sparse.csr_array(matrix / np.maximum(linalg.norm(matrix, axis=1), 1e-9)[:, None])
+    matrix = sparse.csr_array(matrix)
+    lengths = np.maximum(np.sqrt(matrix.power(2).sum(axis=1)), 1e-9)
+    data = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return sparse.csr_array((data, matrix.indices.copy(), matrix.indptr), matrix.shape)

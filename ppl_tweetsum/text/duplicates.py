@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from ppl_tweetsum.io.handles import MENTION, REPOST
 from ppl_tweetsum.text.negation import NEGATION
 from ppl_tweetsum.text.numbers import in_digits
-from ppl_tweetsum.text.rows import batches, distinct
+from ppl_tweetsum.text.rows import BATCH, Lists, batches, distinct
 from ppl_tweetsum.text.words import LINK, all_words, folded, read_words
 
 # Fewer words than this may open many different posts.
@@ -66,7 +66,7 @@ def repeats_of(texts: pl.Series, is_source: np.ndarray) -> np.ndarray:
     firsts = texts.gather(distinct(pl.Series(groups))[0]).str.replace(REPOST, "")
     words = pl.select(all_words(pl.lit(firsts)).list.filter(~pl.element().is_in(ASIDES))).to_series()
     # The empty word gives a set to a text that has no other.
-    sets = _word_sets(words.list.join(" ").fill_null("").str.split(" ")).astype(np.int32)
+    sets = _word_sets(words.list.join(" ").fill_null("")).astype(np.int32)
     decisive = words.list.filter(pl.element().str.contains(rf"\d|n['’]t$|{NEGATION}")).list.join(" ")
     stance, sizes = distinct(decisive)[1], np.diff(sets.indptr)
     worded = sources[words.list.len().to_numpy()[sources] > 0]
@@ -116,20 +116,16 @@ def _completed(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _joining_series(wordings: pl.Series) -> pl.Series:
     """Number the distinct `wordings`, which are in order of time, with one number for all of a series."""
-    word, is_number = pl.element(), pl.element().str.contains(r"\d")
-    words = pl.col("wording").str.split(" ")
     rows = wordings.to_frame("wording").with_row_index("group")
-    numbered = (
-        rows.filter(pl.col("wording").str.contains(r"\d"))
-        .with_columns(template=words.list.filter(~is_number), numbers=words.list.filter(is_number))
-        .filter(pl.col("template").list.len() > 0)
-    )
+    numbered = rows.filter(pl.col("wording").str.contains(r"\d"))
+    parts = (_parted(batch) for _, batch in batches(numbered["wording"], "Finding series"))
+    numbered = numbered.hstack(pl.concat(parts)).filter(pl.col("template") != "")
     if len(numbered) <= MOST_VARIANTS:
         return rows["group"]
-    first, template = distinct(numbered["template"].list.join(" "))
+    first, template = distinct(numbered["template"])
     family = _leaders(numbered["template"].gather(first), np.bincount(template))[template]
     variants = pl.col("numbers").n_unique()
-    total = pl.col("numbers").list.eval(word.cast(pl.Float64, strict=False)).list.sum()
+    total = pl.col("numbers").list.eval(pl.element().cast(pl.Float64, strict=False)).list.sum()
     has_trend = pl.corr(total, "group", method="spearman").abs().fill_nan(0) > TREND
     is_series = (
         (variants > MOST_VARIANTS) & (2 * variants > pl.len()) & ~(has_trend & (variants <= MOST_REVISIONS))
@@ -139,10 +135,18 @@ def _joining_series(wordings: pl.Series) -> pl.Series:
     return rows.update(series, on="wording")["group"]
 
 
-def _leaders(words: pl.Series, copies: np.ndarray) -> np.ndarray:
+def _parted(wordings: pl.Series) -> pl.DataFrame:
+    """Part each wording into the list of its `numbers` and the `template` of its other words."""
+    words = Lists.of(wordings.str.split(" "))
+    is_number = words.values.str.contains(r"\d")
+    template = words.keeping(~is_number).to_series().list.join(" ")
+    return pl.DataFrame({"template": template, "numbers": words.keeping(is_number).to_series()})
+
+
+def _leaders(templates: pl.Series, copies: np.ndarray) -> np.ndarray:
     """Return the leader of each template. The most used lead first, and then the earliest."""
     order = np.argsort(-copies, kind="stable")
-    sets = _word_sets(words.gather(order))
+    sets = _word_sets(templates.gather(order))
     signatures = _signatures(sets)
     leaders = np.arange(len(order))
     free = leaders.copy()
@@ -155,10 +159,11 @@ def _leaders(words: pl.Series, copies: np.ndarray) -> np.ndarray:
     return leaders[np.argsort(order)]
 
 
-def _word_sets(words: pl.Series) -> csr_array:
-    first, word = distinct(words.explode())
-    starts = np.pad(words.list.len().cum_sum().to_numpy(), (1, 0)).astype(np.int32)
-    sets = csr_array((np.ones(len(word), bool), word.copy(), starts), shape=(len(words), len(first)))
+def _word_sets(lines: pl.Series) -> csr_array:
+    words = Lists.of(lines.str.split(" "))
+    starts = np.searchsorted(words.owner, np.arange(words.length + 1, dtype=np.int32)).astype(np.int32)
+    shape = words.length, len(words.values)
+    sets = csr_array((np.ones(len(words.value), bool), words.value.copy(), starts), shape)
     sets.sum_duplicates()
     return sets
 
@@ -166,22 +171,39 @@ def _word_sets(words: pl.Series) -> csr_array:
 def _signatures(sets: csr_array) -> np.ndarray:
     """[band, set]: a sum of `ROWS` MinHashes, equal for two sets when each of those is."""
     rng = np.random.default_rng(0)
-    signatures = np.zeros((BANDS, sets.shape[0]), np.uint32)
-    for band in np.repeat(range(BANDS), ROWS):
-        hashes = rng.integers(2**32, size=sets.shape[1], dtype=np.uint32)
-        signatures[band] += np.minimum.reduceat(hashes[sets.indices], sets.indptr[:-1])
+    hashes = rng.integers(2**32, size=(BANDS * ROWS, sets.shape[1]), dtype=np.uint32).T.copy()
+    signatures, sizes = np.zeros((BANDS, sets.shape[0]), np.uint32), np.diff(sets.indptr)
+    # A few sets of like size at a time, whose least hashes stay in the processor's cache.
+    for some in np.array_split(np.argsort(sizes, kind="stable"), len(sizes) // 1024 + 1):
+        starts, lasts = sets.indptr[some], sets.indptr[some + 1] - 1
+        least = hashes[sets.indices[lasts]]
+        for place in range(sizes[some[-1]] - 1):
+            np.minimum(least, hashes.take(sets.indices[np.minimum(starts + place, lasts)], axis=0), out=least)
+        signatures[:, some] = least.reshape(-1, BANDS, ROWS).sum(2, dtype=np.uint32).T
     return signatures
 
 
 def _similar_pairs(sets: csr_array, signatures: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Sorted pairs of a set and the first set of one of its buckets, where the two are near-duplicates."""
-    buckets = (distinct(pl.Series(band[among])) for band in signatures)
-    candidates = pl.concat(
-        pl.DataFrame({"later": among, "first": among[first[bucket]]}).filter(
-            pl.col("later") != pl.col("first")
-        )
-        for first, bucket in buckets
-    )
-    pairs = candidates.unique().sort("later", "first").to_numpy()
-    shared = sets[pairs[:, 0]].multiply(sets[pairs[:, 1]]).sum(axis=1)
-    return pairs[shared / (np.diff(sets.indptr)[pairs].sum(axis=1) - shared) >= SIMILARITY]
+    # Two numbers of 32 bits are held in one of 64, which sorts by the first and then the second.
+    candidates, sizes = [], np.diff(sets.indptr)
+    for band in signatures:
+        bucket, member = _unpacked(np.sort(_packed(band[among], among)))
+        opens = np.diff(bucket, prepend=-1) != 0
+        candidates.append(_packed(member, member[opens][opens.cumsum() - 1])[~opens])
+    packed = np.sort(np.concatenate(candidates))
+    packed = packed[np.diff(packed, prepend=0) != 0]
+    similar = []
+    for later, first in map(_unpacked, np.array_split(packed, len(packed) // BATCH + 1)):
+        shared = sets[later].multiply(sets[first]).sum(axis=1)
+        is_similar = shared / (sizes[later] + sizes[first] - shared) >= SIMILARITY
+        similar.append(np.column_stack([later, first])[is_similar])
+    return np.concatenate(similar)
+
+
+def _packed(high: np.ndarray, low: np.ndarray) -> np.ndarray:
+    return high.astype(np.int64) << 32 | low
+
+
+def _unpacked(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return pairs >> 32 & 0xFFFFFFFF, pairs & 0xFFFFFFFF

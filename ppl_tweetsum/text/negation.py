@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from ppl_tweetsum.text.rows import batches
 from ppl_tweetsum.text.words import guess_language, plain_tokens
 
 NEGATION = r"^(?i:no|not|n['’]t|nt|never|cannot|nunca|não|nao|non|pas|jamais)$"
@@ -15,8 +16,12 @@ REACH = 4
 def negated_words(texts: pl.Series) -> pl.DataFrame:
     """Return a row (`document`, `word`) for the first content word after each negation in a clause."""
     negating = texts.str.contains(_MAY_NEGATE).arg_true()
-    tokens = plain_tokens(texts.gather(negating))
-    rows = tokens.select("token", "word", document=negating.gather(tokens["text"])).with_row_index()
+    return pl.concat(_negated(texts, some) for _, some in batches(negating, "Reading negations"))
+
+
+def _negated(texts: pl.Series, documents: pl.Series) -> pl.DataFrame:
+    tokens = plain_tokens(texts.gather(documents))
+    rows = tokens.select("token", "word", document=documents.gather(tokens["text"])).with_row_index()
     negations = rows.filter(pl.col("token").str.contains(NEGATION))
     # In Portuguese, "no" is "in the".
     language = pl.select(guess_language(pl.lit(texts.gather(negations["document"])))).to_series()
