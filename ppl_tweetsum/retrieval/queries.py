@@ -88,7 +88,10 @@ def _match(text: pl.Expr, query: _Group) -> pl.Expr:
 
 
 def _fold(text: pl.Expr) -> pl.Expr:
-    return text.str.replace_many(_SIGNS).str.normalize("NFKC").str.to_lowercase().str.replace_many(_VARIANTS)
+    # Normalising is slow, and does nothing to ASCII.
+    other = pl.when(text.str.len_bytes() > text.str.len_chars()).then(text).str.replace_many(_SIGNS)
+    folded = other.str.normalize("NFKC").str.to_lowercase().str.replace_many(_VARIANTS)
+    return pl.coalesce(folded, text.str.to_lowercase())
 
 
 def _parse(query: str) -> str | _Group:
