@@ -26,7 +26,9 @@ def calendar(source: Source, *, top: int = 10, spacy_model: str | None = None, *
     """
     if top < 1:
         raise InputError(f"{option('top')} must be at least 1, not {top}.")
-    found = build_calendar(read_posts(source, **options), Tagger(spacy_model), top, options.get("timezone"))
+    posts = read_posts(source, **options)
+    with feedback.progress("Making the calendar"):
+        found = build_calendar(posts, Tagger(spacy_model), top, options.get("timezone"))
     if not found.days:
         feedback.note(
             f"The calendar is empty: no entity goes with a day in {LEAST_POSTS} posts or more, and "

@@ -116,7 +116,8 @@ class Fit(FitRecord):
 
     def save(self, folder: folders.Folder) -> None:
         """Write the fit and its posts to a new or empty folder, or in place of an earlier save."""
-        folders.write(folder, records.contents_of(self))
+        with progress("Saving"):
+            folders.write(folder, records.contents_of(self))
 
     def diagnose(self, sites: Collection[str] | None = None) -> diagnostics.Diagnostics:
         """R-hat and effective sample sizes of `sites`, by default all, and what they say in words."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ppl_tweetsum import feedback
 from ppl_tweetsum.api.claiming import fit_and_read
 from ppl_tweetsum.api.fitting import summarize_fit
 from ppl_tweetsum.api.methods import Method
@@ -42,10 +43,11 @@ def summarize(
         fit = fit_and_read(corpus, method.fit_corpus, settings.device)
         # The excluded posts have left the event already.
         return Run.of(summarize_fit(fit, replace(settings, exclude=())), settings, fit, found)
-    if settings.by:
-        summary = summarize_events(corpus, settings, lambda part: _without_model(part, settings)[0])
-        return Run.of(summary, settings, None, found)
-    summary, graph = _without_model(corpus, settings)
+    with feedback.progress("Choosing lines"):
+        if settings.by:
+            summary = summarize_events(corpus, settings, lambda part: _without_model(part, settings)[0])
+            return Run.of(summary, settings, None, found)
+        summary, graph = _without_model(corpus, settings)
     return Run.of(summary, settings, graph, found)
 
 

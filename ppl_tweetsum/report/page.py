@@ -16,7 +16,7 @@ from jinja2.runtime import Context
 from ppl_tweetsum.api.run import Run
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.events.days import Calendar
-from ppl_tweetsum.feedback import counted
+from ppl_tweetsum.feedback import counted, progress
 from ppl_tweetsum.io.output import terminal_text, write_whole, zone_name
 from ppl_tweetsum.io.short_links import without_short_links
 from ppl_tweetsum.report.calendar_page import calendar_content
@@ -38,7 +38,8 @@ SCRIPTS = ("posts.js", "charts.js", "explorer.js", "brief.js")
 
 def write_report(result: Run | Calendar, path: str | os.PathLike[str]) -> None:
     """Write the page of a summary or a calendar. A file at `path` is replaced whole, or not at all."""
-    write_whole(path, render_page(result).encode(errors="replace"))
+    with progress("Writing the report"):
+        write_whole(path, render_page(result).encode(errors="replace"))
 
 
 def render_page(result: Run | Calendar) -> str:

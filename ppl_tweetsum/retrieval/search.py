@@ -100,8 +100,9 @@ def search_stream(
     if fit_topics:
         relevance, rankings = None, perplexity_rounds(posts, matched, fit_topics)
     else:
-        relevance = Relevance(words := Table.of(stream, matched, barred))
-        rankings = relevance.rounds(Widening(words))
+        with feedback.progress("Indexing words"):
+            relevance = Relevance(words := Table.of(stream, matched, barred))
+            rankings = relevance.rounds(Widening(words))
     if rounds is None:
         rounds = PAPER_ROUNDS if fit_topics else ROUNDS
     highest = np.where(barred, 0, np.inf)

@@ -93,8 +93,9 @@ def _narrow(on_disk: list[spill.Stored], queries: Sequence[str], limit: int) -> 
         return Stream(
             on_disk[0]().drop("_matched", "_draw").clear(), pl.concat(sample, how="diagonal_relaxed"), total
         )
-    stems = hashtag_stems(known.filter(_MATCHED)["text"])
-    telling = _telling_words(known, stems, rate, limit).implode()
+    with feedback.progress("Learning the query's words"):
+        stems = hashtag_stems(known.filter(_MATCHED)["text"])
+        telling = _telling_words(known, stems, rate, limit).implode()
     plausible = _MATCHED | words_and_stems(_TEXT, stems).list.eval(pl.element().is_in(telling)).list.any()
     kept, sample = [], []
     with feedback.progress("Looking for candidates", total) as advance:

@@ -10,6 +10,8 @@ from jaxtyping import Bool, Float, Int
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError, option
 
+COMMON_WORDS, SHARED_LETTERS = 3000, 3
+
 
 class Keywords(NamedTuple):
     """A focus's content words, in any of their forms.
@@ -35,7 +37,8 @@ class Keywords(NamedTuple):
             raise InputError(
                 f"{option('focus')} {focus!r} has no word that tells posts apart. Name what you ask about."
             )
-        tokens = corpus.tokens.drop_nulls("word").select("document", word, lemma)
+        likely = _likely_documents(corpus, [form for written, lemmas in forms for form in (written, *lemmas)])
+        tokens = corpus.tokens_of(likely).drop_nulls("word").select("document", word, lemma)
         # A gap between documents keeps one's last word from standing beside the next one's first.
         tokens = tokens.with_columns(place=pl.row_index().cast(pl.Int64) + pl.col("document"))
         uses = [
@@ -54,6 +57,21 @@ class Keywords(NamedTuple):
     @property
     def has_all(self) -> Bool[np.ndarray, " document"]:
         return np.isclose(self.share, 1)
+
+
+def _likely_documents(corpus: Corpus, forms: list[str]) -> Int[np.ndarray, " some"]:
+    """Return the documents that may have a form of these words, so that no other need be tagged.
+
+    A regular form begins as its word does. An irregular one is a common word, and is tagged by itself.
+    """
+    word, uses = pl.col("word"), corpus.content_words
+    words = uses["word"].value_counts().sort("count", "word", descending=True)
+    common = words["word"].head(COMMON_WORDS)
+    irregular = corpus.tagger.tag(common).filter(pl.col("lemma").str.to_lowercase().is_in(forms))["text"]
+    # The last letter may change, as in "cry" and "cried".
+    starts = (word.str.starts_with(form[: min(max(len(form) - 1, 2), SHARED_LETTERS)]) for form in forms)
+    likely = pl.concat([words.filter(pl.any_horizontal(starts))["word"], common.gather(irregular)])
+    return uses.filter(word.is_in(likely.implode()))["document"].to_numpy()
 
 
 def _are_neighbours(places: pl.Series, others: pl.Series) -> bool:

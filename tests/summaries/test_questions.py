@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from made_up import posts_of
 from scipy import sparse
 
 from ppl_tweetsum import Corpus, InputError, Settings, Tagger, read_posts
@@ -130,6 +131,12 @@ def test_a_list_of_the_events_own_words_needs_no_model(event, monkeypatch):
 )
 def test_lists_are_told_from_phrases(event, focus, is_list):
     assert Keywords.of(event[0], focus).is_list == is_list
+
+
+def test_a_keyword_is_found_in_its_regular_and_irregular_forms():
+    texts = ["Police caught the driver", "They catch fish here", "A child cried", "Cats and crime"]
+    corpus = Corpus.from_posts(posts_of(texts, range(4)), tagger=TAGGER)
+    assert [each.tolist() for each in Keywords.of(corpus, "catch, cry").documents] == [[0, 1], [2]]
 
 
 @pytest.mark.parametrize("focus", ["the", "?", " ", ""])
