@@ -14,6 +14,7 @@ import ppl_tweetsum as ts
 from ppl_tweetsum import runtime
 from ppl_tweetsum.inference.engines import variational
 from ppl_tweetsum.inference.kernels import chain
+from ppl_tweetsum.inference.kernels.layout import Layout
 from ppl_tweetsum.text.tagging import network
 
 
@@ -34,8 +35,9 @@ def step_of(monkeypatch):
         raise Lowered(for_cuda(step, *arguments, **options))
 
     monkeypatch.setattr(runtime, "devices", lambda: [SimpleNamespace(platform="gpu")])
+    monkeypatch.setattr(Layout, "place", lambda _layout, arrays, _specs: arrays)
     for module, name in [(chain, "compiled_step"), (variational, "_compiled_advance")]:
-        monkeypatch.setattr(module, name, partial(lower, getattr(module, name)))
+        monkeypatch.setattr(module, name, partial(lower, getattr(module, name).jitted))
 
     def step_of(model, inference):
         with pytest.raises(Lowered) as lowered:

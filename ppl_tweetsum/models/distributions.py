@@ -1,6 +1,8 @@
 """The two distributions that make a NumPyro function a topic model."""
 
 import math
+from functools import reduce
+from itertools import accumulate
 from typing import Any
 
 import jax
@@ -13,6 +15,8 @@ from numpyro.distributions import Distribution, constraints
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.phrases import NO_WORD
 from ppl_tweetsum.models.decay import Memory, Step, TopicPrior, arrive, record, walk
+
+_BLOCK = 16
 
 
 class DecayingTopics(Distribution):
@@ -140,12 +144,26 @@ def draw_category(
     weights: Float[Array, "topic *lane"], uniform: Float[Array, "*lane"]
 ) -> Int[Array, "*lane"]:
     """Draw an index along the first axis, in proportion to `weights`, by inverting their cumulative sum."""
-    # Unrolled loops fuse into one vectorised pass. On a CPU, `cumsum` would cost a third of the sweep.
-    zero = jnp.zeros(weights.shape[1:])
-    target = uniform * lax.scan(lambda total, weight: (total + weight, None), zero, weights, unroll=16)[0]
+    # Sums that are written out fuse into vectorised passes. On a CPU, `cumsum` would cost a third of the
+    # sweep. Of many weights, a block is drawn first, which keeps both the passes and their code short.
+    if len(weights) <= _BLOCK:
+        return _invert(weights, uniform)[0]
+    size = math.isqrt(len(weights))
+    padded = jnp.pad(weights, [(0, -len(weights) % size)] + [(0, 0)] * (weights.ndim - 1))
+    blocks = padded.reshape(-1, size, *weights.shape[1:])
+    block, uniform = _invert(reduce(jnp.add, (blocks[:, place] for place in range(size))), uniform)
+    within = reduce(jnp.add, (jnp.where(block == number, blocks[number], 0) for number in range(len(blocks))))
+    return block * size + _invert(within, uniform)[0]
 
-    def pass_by(carry: tuple[Array, Array], weight: Array) -> tuple[tuple[Array, Array], None]:
-        total, index = carry[0] + weight, carry[1]
-        return (total, index + (total <= target)), None
 
-    return lax.scan(pass_by, (zero, zero.astype(jnp.int32)), weights[:-1], unroll=16)[0][1]
+def _invert(weights: Array, uniform: Array) -> tuple[Array, Array]:
+    """Return the index in whose share of the total `uniform` falls, and how far into that share."""
+    ends = list(accumulate(weights[index] for index in range(len(weights))))
+    target, index = uniform * ends[-1], jnp.zeros(ends[-1].shape, jnp.int32)
+    start, weight = jnp.zeros_like(target), weights[0]
+    for number, end in enumerate(ends[:-1]):
+        has_passed = end <= target
+        index += has_passed
+        start, weight = jnp.where(has_passed, end, start), jnp.where(has_passed, weights[number + 1], weight)
+    # Rounding must not reach 1, which would draw an index that has no weight.
+    return index, jnp.minimum((target - start) / weight, 1 - jnp.finfo(target.dtype).eps)

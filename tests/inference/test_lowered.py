@@ -9,7 +9,7 @@ import ppl_tweetsum as ts
 from ppl_tweetsum import cache, runtime
 from ppl_tweetsum.inference.compile import lowered
 from ppl_tweetsum.inference.compile.declared import declare, mean_topic_words
-from ppl_tweetsum.inference.compile.staging import reproducible_jit
+from ppl_tweetsum.inference.compile.staging import ReproducibleJit
 
 COUNTS = np.array([[0.0, 2.0], [5.0, 1.0]], np.float32)
 
@@ -25,7 +25,7 @@ def traces(monkeypatch, tmp_path):
 
 
 def in_a_new_run(counts, prior, function=mean_topic_words):
-    found = reproducible_jit(function, "prior")(counts, prior)
+    found = ReproducibleJit(function, "prior")(counts, prior)
     np.testing.assert_allclose(found, (counts + prior) / (counts + prior).sum(1)[:, None], rtol=1e-6)
 
 

@@ -26,9 +26,12 @@ from ppl_tweetsum.inference.kernels.word_terms import (
     expected_word_terms,
     word_terms,
 )
+from ppl_tweetsum.models.distributions import draw_category
 
 ALPHA = np.array([0.1, 0.4, 0.2])
 BETA = np.random.default_rng(0).uniform(0.02, 0.5, (3, 9))
+NO_DECAY = np.zeros(3), 1e-30
+"""A decay, and a bound on inheritance that leaves none."""
 POSITION = np.array([-0.3, 0.0, 0.2, 0.5, -0.2, 1.0, 0.3, 1.0, 1.5], np.float32)
 
 
@@ -131,7 +134,8 @@ def test_variational_word_terms_equal_the_samplers_when_topics_are_certain(case)
     def both(layout, slots):
         certain = jax.nn.one_hot(slots, 3) * layout.lanes.live[..., None]
         expected = expected_word_terms(layout, expected_counts(layout, certain), certain)
-        return expected, word_terms(layout, count_words(layout, slots), slots)
+        of_step = word_terms(layout, count_words(layout, slots), slots)
+        return expected, jax.lax.map(of_step, np.arange(len(slots))).swapaxes(1, 2)
 
     soft, hard = run(both, layout, assignment, BY_LANE)
     np.testing.assert_allclose(layout.to_phrases(soft), layout.to_phrases(hard), rtol=1e-4, atol=1e-4)
@@ -158,8 +162,70 @@ def test_a_learned_word_prior_changes_the_density_as_the_equations_say():
     assert slope == pytest.approx((by_hand(2 + 1e-5) - by_hand(2 - 1e-5)) / 2e-5, rel=1e-3)
 
 
+def conditionals_of(declared, assignment, devices=1):
+    layout = lay_out(declared, jax.devices()[:devices], smallest=8)
+
+    def conditionals(layout, slots):
+        latents, counts = declared.program.latents_at(np.zeros(0)), count_words(layout, slots)
+        found = visit_phrases(declared.program, layout, latents, slots, counts, lambda _, old: old, slots)
+        return found[1].swapaxes(1, 2)
+
+    found = layout.to_phrases(run(conditionals, layout, assignment, BY_LANE))
+    return found / found.sum(1, keepdims=True)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-9], ids=["usual prior", "tiny prior"])
+def test_posts_in_order_of_length_have_the_conditionals_of_the_equations(scale):
+    # Rare words, alone and repeated, leave little but the prior when their post is taken out of its topic.
+    texts = [*ragged_corpus(30, "post").documents["text"], "once w1", "twice w2 twice", "a a a", "a b"]
+    corpus, generator = corpus_of(texts), np.random.default_rng(1)
+    beta = scale * generator.uniform(0.02, 0.5, (3, 4))[:, np.arange(corpus.num_words) % 4]
+    declared = declare(lambda corpus, count: models.topics_and_words(corpus, count, ALPHA, beta), corpus, 3)
+    assignment, none = generator.integers(3, size=len(texts), dtype=np.int32), np.zeros((len(texts), 3))
+    expected = [
+        equations.conditional(corpus, assignment, phrase, ALPHA, beta, *NO_DECAY, none)
+        for phrase in range(len(texts))
+    ]
+    np.testing.assert_allclose(conditionals_of(declared, assignment, 2), expected, rtol=2e-3, atol=1e-7)
+
+
+def test_a_post_of_hundreds_of_phrases_counts_them_all():
+    corpus = corpus_of([" ".join(["a"] * 300), "b"], unit="word")
+    declared, assignment = (
+        declare(models.lda, corpus, 2),
+        (np.arange(301, dtype=np.int32) > 280).astype(np.int32),
+    )
+    prior = np.full(2, models.topic_models.ALPHA), declared.word_prior
+    expected = equations.conditional(
+        corpus, assignment, 0, *prior, NO_DECAY[0][:2], NO_DECAY[1], np.zeros((301, 2))
+    )
+    np.testing.assert_allclose(conditionals_of(declared, assignment)[0], expected, rtol=2e-3)
+
+
+@pytest.mark.parametrize("count", [2**16 - 1, 2**16])
+def test_a_word_is_counted_on_either_side_of_what_two_bytes_hold(count):
+    corpus = corpus_of([" ".join(["a"] * 32)] * (count // 32) + ["b" + " a" * (count % 32)])
+    layout = lay_out(declare(models.dtm, corpus, 1), jax.devices()[:2])
+    counts = run(count_words, layout, np.zeros(corpus.num_phrases, np.int32), P())
+    assert counts[layout.lexicon.numbers[:2], 0].tolist() == [count, 1]
+
+
+@pytest.mark.parametrize("count", [1, 5, 17, 101])
+def test_a_draw_inverts_the_cumulative_weights(count):
+    generator = np.random.default_rng(count)
+    weights = generator.exponential(size=(count, 2000)).astype(np.float32) ** 3
+    weights *= (generator.random(weights.shape) < 0.5) | (weights == weights.max(0))
+    uniform = np.append(generator.random(1000), [0, 1 - 2**-23] * 500).astype(np.float32)
+    drawn = np.asarray(jax.jit(draw_category)(weights, uniform))
+    ends, lanes = np.cumsum(weights, 0, float) / weights.sum(0, float), np.arange(2000)
+    assert (weights[drawn, lanes] > 0).all()
+    assert (ends[drawn, lanes] > uniform - 1e-6).all()
+    assert ((ends - weights / weights.sum(0, float))[drawn, lanes] < uniform + 1e-6).all()
+
+
 def test_counts_pass_the_limit_of_float32():
     layout = lay_out(declare(models.dtm, corpus_of(["a"]), 1), jax.devices()[:1], smallest=1)
+    layout = replace(layout, count_type=np.int32)
     many = np.zeros((2**24 + 3, 1), np.int32)
     lexicon = layout.lexicon._replace(row_tile=np.zeros(1, int))
     layout = replace(layout, tiles=layout.tiles._replace(entries=many), lexicon=lexicon)

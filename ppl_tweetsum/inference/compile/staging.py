@@ -8,9 +8,18 @@ from typing import Any
 import jax
 from jaxtyping import PyTree
 
+from ppl_tweetsum import runtime
 from ppl_tweetsum.inference.compile.lowered import kept_between_runs
 
 SMALLEST = 4096
+
+# The first pass would remove the barriers of `apart` before fusion. The second would share each small loop
+# among threads, which then wait for each other longer than they work.
+_CPU_OPTIONS = {
+    "xla_disable_hlo_passes": "cse_barrier_expander,cpu-parallel-task-assigner",
+    "xla_cpu_prefer_vector_width": 512,
+}
+_GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
 
 
 def bucket(size: int, smallest: int = SMALLEST) -> int:
@@ -19,13 +28,34 @@ def bucket(size: int, smallest: int = SMALLEST) -> int:
     return power if power <= 4 * smallest else -(-size * 16 // power) * power // 16
 
 
-def reproducible_jit(function: Callable[..., Any], *static: str) -> Callable[..., Any]:
-    """Compile like `jax.jit`, but hold a GPU to full float32 products and to one order of adding floats.
+class ReproducibleJit:
+    """Compiles like `jax.jit`, with the options that suit the device, and with full float32 products.
 
     Under `use_all_cores` its traced code is kept too, and then it cannot be differentiated or mapped.
     """
-    precise = jax.default_matmul_precision("highest")(kept_between_runs(function, static))
-    return jax.jit(precise, static_argnames=static, compiler_options={"xla_gpu_deterministic_ops": True})
+
+    def __init__(self, function: Callable[..., Any], *static: str) -> None:
+        precise = jax.default_matmul_precision("highest")(kept_between_runs(function, static))
+        self._for_cpu, self._for_others = (
+            jax.jit(precise, static_argnames=static, compiler_options=options)
+            for options in (_CPU_OPTIONS, _GPU_OPTIONS)
+        )
+
+    @property
+    def jitted(self) -> Callable[..., Any]:
+        return self._for_cpu if _is_on_cpu() else self._for_others
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.jitted(*arguments, **keywords)
+
+
+def apart(tree: PyTree) -> PyTree:
+    """Have a processor store each array. XLA would fuse look-ups with arithmetic, and vectorise neither."""
+    return jax.tree.map(jax.lax.optimization_barrier, tree) if _is_on_cpu() else tree
+
+
+def _is_on_cpu() -> bool:
+    return runtime.devices()[0].platform == "cpu"
 
 
 def native_floats(tree: PyTree) -> PyTree:

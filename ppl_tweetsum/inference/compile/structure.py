@@ -63,6 +63,8 @@ class Structure:
     """Whether some phrase site is a factor, or observes a function of continuous latents."""
     learned: tuple[str, ...]
     """The fields of the `TopicPrior` that depend on latent sites."""
+    decays: bool
+    """Whether posts inherit topics from earlier ones."""
     learns_word_prior: bool
     is_hierarchical: bool
     """Whether the prior of one continuous latent depends on another."""
@@ -149,6 +151,7 @@ def read_structure(model: BoundModel, corpus: Corpus) -> Structure:
             not np.size(trace[n]["value"]) or "values" in observed_sources[n][0] for n in phrase_sites
         ),
         learned=tuple(prior_sources),
+        decays=trace[assignment]["fn"].prior.decay is not None,
         learns_word_prior=bool(word_prior_sources),
         is_hierarchical=any(latent_sources),
     )

@@ -38,7 +38,8 @@ _SAMPLE = 1000
 class Trial(Generic[State]):
     """Where an engine got to in a few steps from one candidate."""
 
-    score: float
+    score: Callable[[], float]
+    """Asked for only if the trial has a rival."""
     position: Position
     state: State
 
@@ -57,7 +58,7 @@ def best_start(
     suited = _suited_to_priors(declared)
 
     def better(trial: Trial[State], assignment: Assignment) -> Trial[State]:
-        return max(trial, attempt(assignment), key=lambda x: np.nan_to_num(x.score, nan=-np.inf))
+        return max(trial, attempt(assignment), key=lambda x: np.nan_to_num(x.score(), nan=-np.inf))
 
     if (declared.kinds[suited(given)] != declared.kinds[given]).any():
         best = better(best, suited(given))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -62,14 +63,17 @@ class CollapsedGibbs:
             check_at_least(1, num_draws=self.num_draws)
 
     def run(self, declared: Declared, seed: int, start: Assignment | None = None) -> Estimate:
+        """Run the chains. A `start` is one assignment for them all, or a row for each."""
         layout = self.lay_out(declared, sharing_devices(declared))
         placed, rounds = layout.placed(), self._rounds(declared)
         total = self.num_chains * (self.num_warmup + rounds[0]) if len(rounds) == 1 else None
         with progress("Sampling", total) as advance:
             generators = np.random.default_rng(seed).spawn(self.num_chains)
-            states = [
-                self.first_state(declared, layout, generator, start, placed) for generator in generators
-            ]
+            if start is None:
+                states = [self.first_state(declared, layout, generator, placed) for generator in generators]
+            else:
+                starts = np.broadcast_to(start, (self.num_chains, declared.corpus.num_phrases))
+                states = list(map(partial(chain.placed_state, declared, layout), starts, generators))
             done = 0
             for num_draws in rounds:
                 average, warm = _Average(declared, self.num_chains * num_draws), done + self.num_warmup
@@ -91,7 +95,6 @@ class CollapsedGibbs:
         declared: Declared,
         layout: Layout,
         generator: np.random.Generator,
-        start: Assignment | None = None,
         placed: Layout | None = None,
     ) -> chain.State:
         """Return the state of the best start after its trial, which is no longer than the warm-up."""
@@ -102,10 +105,12 @@ class CollapsedGibbs:
             for _ in range(TRIAL_STEPS if self.num_warmup >= TRIAL_STEPS else 1):
                 state, draw = self._step(declared, placed, state, TRIAL_STEPS)
             return Trial(
-                _log_joint(declared, draw), state.gaussian.position, state if self.num_warmup else first
+                cache(partial(_log_joint, declared, draw)),
+                state.gaussian.position,
+                state if self.num_warmup else first,
             )
 
-        return best_start(declared, self.start if start is None else start, generator, attempt)
+        return best_start(declared, self.start, generator, attempt)
 
     def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
@@ -170,15 +175,17 @@ class _Average:
         if len(self.sites) % self.spacing == 0:
             self.partitions.append(assignment.astype(np.int16))
         self.has_swapped |= bool((np.diff(order) != 1).any())
-        self.topic_words[np.argsort(order)] += mean_topic_words(counts, prior)
+        self.topic_words += mean_topic_words(counts, prior)[order]
         self.sites.append(reorder(jax.device_get(draw.sites), self.declared.topic_axes, order))
         self.log_joint.append(float(draw.log_density) + words_log_density(counts, prior))
 
     def estimate(self, num_chains: int) -> Estimate:
+        """Turn the sums into averages, which ends the adding."""
         count, sites = len(self.sites), jax.tree.map(lambda *draws: np.stack(draws), *self.sites)
         sites = self.declared.derive(sites) if self.has_swapped else sites
+        self.aligner.tallies /= count
         return Estimate(
-            phrase_topics=self.aligner.tallies / count,
+            phrase_topics=self.aligner.tallies,
             topic_words=self.topic_words / count,
             chains={
                 name: x.reshape(num_chains, count // num_chains, *x.shape[1:]) for name, x in sites.items()

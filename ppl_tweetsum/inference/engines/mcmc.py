@@ -176,6 +176,6 @@ def _step(state: KernelState) -> KernelState:
     new, draw = _advance(problem, old, problem.num_warmup + 1)
     prior = jnp.asarray(declared.word_prior) if draw.word_prior is None else draw.word_prior
     topic_words = mean_topic_words(draw.counts[: declared.corpus.num_words].T, prior)
-    collapsed = topic_words, new.assignment.T[layout.lanes.live.T]
+    collapsed = topic_words, layout.to_phrases(new.assignment)
     sites = {**draw.sites, **dict(zip(declared.collapsed_sites, collapsed, strict=True))}
     return KernelState(sites, rng_key, new, problem)

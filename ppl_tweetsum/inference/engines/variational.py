@@ -20,7 +20,7 @@ from ppl_tweetsum.errors import in_callers_terms
 from ppl_tweetsum.feedback import note, progress
 from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
 from ppl_tweetsum.inference.compile.program import Latents, Program
-from ppl_tweetsum.inference.compile.staging import reproducible_jit
+from ppl_tweetsum.inference.compile.staging import ReproducibleJit
 from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
 from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, words_log_density
@@ -94,7 +94,7 @@ class Variational:
         def attempt(assignment: Assignment) -> Trial[_Check]:
             first = chain.placed_state(declared, layout, assignment, generator)
             check = advance(_first_state(program, self.optimizer, placed, first))
-            return Trial(check.objective, check.state.gaussian.position, check)
+            return Trial(lambda: check.objective, check.state.gaussian.position, check)
 
         with progress("Fitting", None) as show:
             check = best_start(declared, self.start if start is None else start, generator, attempt)
@@ -239,7 +239,7 @@ def _advance(
     )
 
 
-_compiled_advance = reproducible_jit(_advance, "program", "optimizer")
+_compiled_advance = ReproducibleJit(_advance, "program", "optimizer")
 
 
 @partial(jax.jit, static_argnums=0)
@@ -259,11 +259,11 @@ def _update_topics(
     weights, pull_back = jax.vjp(partial(topic_weights, layout, latents.topic_prior), chosen)
     # Without its effect on later posts, a phrase has no reason to keep a fading topic alive. The effect on
     # its own post is not linearised, but counted in full below.
-    slope = jax.grad(lambda x: assignment_log_density(layout, x, chosen).sum())(weights)
+    slope = jax.grad(lambda x: (assignment_log_density(x, chosen) * lanes.live).sum())(weights)
     effect = pull_back(slope)[0]
     if not layout.whole_posts:
-        effect -= later_in_post(lanes.steps.opens, slope)
-        weights += later_in_post(lanes.steps.opens, chosen)
+        effect -= later_in_post(lanes.steps.opens, slope, program.num_topics)
+        weights += later_in_post(lanes.steps.opens, chosen, program.num_topics)
     sites = jax.vmap(program.every_topic(latents.values))(lanes.phrases, lanes.rows)
     words = expected_word_terms(layout, expected_counts(layout, responsibilities), responsibilities)
     target = jax.nn.softmax(power * words + (jnp.log(weights) + effect + sites).swapaxes(1, 2))

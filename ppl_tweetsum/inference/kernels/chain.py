@@ -12,7 +12,7 @@ from jaxtyping import Float, Int, UInt
 
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.compile.program import Program
-from ppl_tweetsum.inference.compile.staging import reproducible_jit
+from ppl_tweetsum.inference.compile.staging import ReproducibleJit
 from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.kernels.density import Density
 from ppl_tweetsum.inference.kernels.exact import exact_sweep
@@ -97,4 +97,4 @@ def step(
     return layout.on_each_device(device_step, (STATE_SPEC, P()), (STATE_SPEC, P()))((state, num_warmup))
 
 
-compiled_step = reproducible_jit(step, "program", "num_sweeps", "exact")
+compiled_step = ReproducibleJit(step, "program", "num_sweeps", "exact")

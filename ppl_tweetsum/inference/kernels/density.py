@@ -6,16 +6,14 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 from jax.scipy.special import betaln
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float
 
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.kernels.layout import Layout
-from ppl_tweetsum.inference.kernels.topic_terms import assignment_log_density, one_hot, topic_weights
-from ppl_tweetsum.inference.kernels.word_terms import Assignment
-from ppl_tweetsum.models.decay import TopicPrior
+from ppl_tweetsum.inference.kernels.topic_terms import Slopes, Topics, assignment_terms
+from ppl_tweetsum.inference.kernels.word_terms import Counts
 
 Position = Float[Array, " latent"]
-Slopes = dict[str, tuple[Float[Array, " topic"], Float[Array, " topic"]]]
 
 
 class Point(NamedTuple):
@@ -27,7 +25,6 @@ class Point(NamedTuple):
     by_phrase: Float[Array, "step lane"]
     gradient: Position
     slopes: Slopes
-    """For each learned field of the topic prior, the assignment's score and Fisher information."""
 
 
 class Density(NamedTuple):
@@ -35,12 +32,13 @@ class Density(NamedTuple):
 
     program: Program
     layout: Layout
-    topics: Assignment | Float[Array, "step topic lane"]
-    counts: Int[Array, "word topic"]
+    topics: Topics
+    counts: Counts
     """Those of the assignment, or of a draw from the probabilities."""
 
     def at(self, position: Position) -> Point:
-        topics, slopes = self._topic_terms(self.program.latents_at(position).topic_prior)
+        # A fixed topic prior has no say in where the latents go, and only `value` adds its terms.
+        topics, slopes = self._topic_terms(position) if self.program.learned else (0.0, {})
 
         def terms(position: Position) -> tuple[Array, Array, Array]:
             latents = self.program.latents_at(position)
@@ -69,7 +67,11 @@ class Density(NamedTuple):
 
     def value(self, point: Point) -> Float[Array, ""]:
         """Return the log density without the words' part, which the host adds in float64."""
-        return point.shared[0] + self.layout.total(point.by_phrase.sum())
+        fixed = 0.0 if self.program.learned else self._topic_terms(point.position)[0]
+        return point.shared[0] + self.layout.total((point.by_phrase + fixed).sum())
+
+    def is_finite(self, point: Point) -> Bool[Array, ""]:
+        return jnp.isfinite(point.shared[0] + self.layout.total(point.by_phrase.sum()))
 
     def gain(self, start: Point, end: Point) -> Float[Array, ""]:
         return (end.shared - start.shared).sum() + self.layout.total((end.by_phrase - start.by_phrase).sum())
@@ -94,26 +96,10 @@ class Density(NamedTuple):
         by_topic, by_word = log_beta(counts.sum(1), prior.sum(1)), -log_beta(counts, prior).sum(0)
         return jnp.hstack([latents.log_prior, by_topic, by_word])
 
+    def _topic_terms(self, position: Position) -> tuple[Float[Array, "step lane"], Slopes]:
+        prior = self.program.latents_at(position).topic_prior
+        return assignment_terms(self.layout, prior, self.topics, self.program.learned)
+
     @property
     def _is_assignment(self) -> bool:
         return self.topics.ndim == 2
-
-    def _topic_terms(self, prior: TopicPrior) -> tuple[Float[Array, "step lane"], Slopes]:
-        layout, live = self.layout, self.layout.lanes.live
-        chosen = one_hot(self.topics, self.program.num_topics) if self._is_assignment else self.topics
-        weights = topic_weights(layout, prior, chosen)
-        slopes = {}
-        for name in self.program.learned:
-            # Topic k's parameter moves x[k] alone, so one forward pass carries every topic's derivative.
-            def weights_at(value: Array, name: str = name) -> Array:
-                return topic_weights(layout, prior._replace(**{name: value}), chosen)
-
-            value = getattr(prior, name)
-            weights, derivative = jax.jvp(weights_at, (value,), (jnp.ones_like(value),))
-            own, overall = derivative / weights, derivative / weights.sum(1, keepdims=True) * live[:, None]
-            own *= live[:, None]
-            score, squared = chosen * own - overall, chosen * own * (own - 2 * overall) + overall**2
-            slopes[name] = layout.total((score.sum((0, 2)), squared.sum((0, 2))))
-        if self._is_assignment:
-            return jnp.log((weights * chosen).sum(1) / weights.sum(1)) * live, slopes
-        return assignment_log_density(layout, weights, chosen), slopes

@@ -11,14 +11,14 @@ denominators Σx. Two auxiliary variables cut those ties:
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jaxtyping import Bool, Float, Int, PyTree
+from jaxtyping import Bool, Float, PyTree
 
 from ppl_tweetsum.corpus.phrases import NO_WORD
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.kernels.layout import Lanes, Layout
 from ppl_tweetsum.inference.kernels.tiles import Lexicon
 from ppl_tweetsum.inference.kernels.topic_terms import later_in_post
-from ppl_tweetsum.inference.kernels.word_terms import Assignment
+from ppl_tweetsum.inference.kernels.word_terms import Assignment, Counts
 from ppl_tweetsum.models.decay import Memory, TopicPrior, arrive, inherited_share, record, walk
 from ppl_tweetsum.models.distributions import draw_category
 
@@ -29,8 +29,8 @@ def exact_sweep(
     latents: Latents,
     rng_key: Array,
     assignment: Assignment,
-    counts: Int[Array, "word topic"],
-) -> tuple[Assignment, Int[Array, "word topic"]]:
+    counts: Counts,
+) -> tuple[Assignment, Counts]:
     """Resample the topics one by one. Takes and returns what `sweep` does, on a single device."""
     in_order, topics = jax.tree.map(
         lambda x: lax.collapse(x.swapaxes(0, 1), 0, 2), (layout.lanes, assignment)
@@ -54,15 +54,17 @@ def exact_sweep(
         counts, sizes = counts.at[words, new].add(present.astype(counts.dtype)), sizes.at[new].add(length)
         return (record(memory, here.steps, jax.nn.one_hot(new, program.num_topics)), counts, sizes), new
 
-    later = later_in_post(in_order.steps.opens, chosen)
+    later = later_in_post(in_order.steps.opens[:, None], topics[:, None], program.num_topics)[..., 0]
     phrases = in_order, topics, later, fixed_terms, has_heir, jax.random.uniform(draw_key, topics.shape)
-    (_, counts, _), topics = lax.scan(visit, (Memory.empty(prior.alpha), counts, counts.sum(0)), phrases)
+    (_, counts, _), topics = lax.scan(
+        visit, (Memory.empty(prior.alpha), counts, counts.sum(0, dtype=int)), phrases
+    )
     return topics.reshape(assignment.shape[::-1]).T, counts
 
 
 def _live_word_terms(lexicon: Lexicon, counts: Array, sizes: Array, words: Array, present: Array) -> Array:
     copies_before = jnp.tril(words[:, None] == words, -1).sum(1, keepdims=True)
-    above = counts[words] + copies_before + lexicon.prior[words]
+    above = counts[words] + copies_before + lexicon.prior_of(words)
     below = sizes + jnp.arange(len(words))[:, None] + lexicon.prior_total
     return jnp.log(above / below).sum(0, where=present[:, None])
 

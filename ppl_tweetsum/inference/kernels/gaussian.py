@@ -126,7 +126,7 @@ def settle(
         gaussian = last.gaussian
         move = _newton_move(gaussian, last.gradient, last.length * trust * last.is_far)
         # A start that the density rules out is drawn towards zero, where the model has been checked.
-        is_lost = (last.number > 0) & ~jnp.isfinite(density.value(last.point) + last.gradient.sum())
+        is_lost = (last.number > 0) & ~(density.is_finite(last.point) & jnp.isfinite(last.gradient.sum()))
         point = density.at(jnp.where(is_lost, gaussian.position / 2, gaussian.position + move))
         gain = density.gain(last.point, point) + (last.gradient - last.point.gradient) @ move
         is_better = (last.number == 0) | is_lost | (gain >= 0) & jnp.isfinite(point.gradient).all()

@@ -65,8 +65,9 @@ def hamiltonian_step(
     chance = jnp.nan_to_num(jnp.exp(jnp.minimum(density.gain(start, end) + slowed, 0)))
     accepted = jax.random.uniform(accept_key) < chance
     tuned = Tuning(*_average(TARGET_ACCEPTANCE - chance, tuning))
+    kept = jax.tree.map(lambda new, old: jnp.where(accepted, new, old), end, start)
     return (
-        jnp.where(accepted, end.position, start.position),
+        kept.position,
         jax.tree.map(lambda new, old: jnp.where(is_warmup, new, old), tuned, tuning),
-        jnp.where(accepted, density.value(end), density.value(start)),
+        density.value(kept),
     )

@@ -1,12 +1,14 @@
 """The corpus laid out for vectorised sweeps, and its division among devices.
 
 The time-ordered phrases are cut at post boundaries into lanes, which a scan walks side by side: an array
-[step, lane] holds one phrase in each slot. Each device has a run of neighbouring lanes.
+[step, lane] holds one phrase in each slot. Each device has a run of neighbouring lanes. Where posts neither
+inherit nor have several phrases, their order is free, and they fill the steps by length.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import jax
@@ -22,10 +24,12 @@ from ppl_tweetsum import runtime
 from ppl_tweetsum.corpus import Phrases
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.compile.staging import SMALLEST, bucket, native_floats
-from ppl_tweetsum.inference.kernels.tiles import Lexicon, Tiles, tile_words
+from ppl_tweetsum.inference.kernels.tiles import PLACES_IN_ROW, Lexicon, Tiles, tile_words
 from ppl_tweetsum.models.decay import AnyArray, Step
 
 BY_LANE = P(None, "lane")
+CACHED_NUMBERS = 2**15
+"""A processor's step has at most about this many lanes × topics."""
 
 
 class Lanes(NamedTuple):
@@ -49,15 +53,27 @@ class Layout:
     lexicon: Lexicon
     whole_posts: bool = field(metadata={"static": True})
     """Whether every post is one phrase."""
+    count_type: type = field(metadata={"static": True})
+    """An integer type that holds any word's count. Narrow ones are quicker to add up and to exchange."""
+    later_type: type = field(metadata={"static": True})
+    """One that holds the number of a post's phrases."""
     mesh: Mesh | None = field(metadata={"static": True})
 
     def with_word_prior(self, prior: Float[Array, "topic word"] | None) -> "Layout":
         """Return the layout with the present value of a learned word prior. None keeps the fixed one."""
         if prior is None:
             return self
-        padded = jnp.ones((len(self.lexicon.prior), len(prior)))
-        padded = padded.at[self.lexicon.numbers[: prior.shape[1]]].set(prior.T)
-        return replace(self, lexicon=self.lexicon._replace(prior=padded, prior_total=prior.sum(1)))
+        rows = (
+            jnp.zeros_like(numbers := self.lexicon.numbers)
+            .at[numbers]
+            .set(jnp.arange(len(numbers), dtype=jnp.int32))
+        )
+        lexicon = self.lexicon._replace(
+            prior=jnp.pad(prior.T, [(0, 1), (0, 0)], constant_values=1),
+            prior_row=jnp.minimum(rows, prior.shape[1]),
+            prior_total=prior.sum(1),
+        )
+        return replace(self, lexicon=lexicon)
 
     def total(self, partial_sum: PyTree) -> PyTree:
         """Add up every device's value."""
@@ -114,7 +130,14 @@ class Layout:
         return by_phrase[self.lanes.rows]
 
     def to_phrases(self, by_slot: Shaped[np.ndarray, "step lane ..."]) -> Shaped[np.ndarray, "phrase ..."]:
-        return np.swapaxes(by_slot, 0, 1)[self.lanes.live.T]
+        return by_slot[self._phrase_slots]
+
+    @cached_property
+    def _phrase_slots(self) -> tuple[np.ndarray, np.ndarray]:
+        steps, lanes = np.nonzero(self.lanes.live)
+        order = np.empty(len(steps), int)
+        order[self.lanes.rows[steps, lanes]] = np.arange(len(steps))
+        return steps[order], lanes[order]
 
     def _specs(self) -> PyTree:
         specs: dict[str, Any] = {"lanes": BY_LANE, "tiles": BY_LANE, "lexicon": P()}
@@ -127,19 +150,51 @@ def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = S
     count = len(phrases.time)
     size = bucket(count, smallest)
     # A processor wants a step's arrays in its cache; an accelerator wants few, wide steps.
-    width = min(math.sqrt(size), 512) if devices[0].platform == "cpu" else size / 16 / len(devices)
+    narrow = min(math.sqrt(size), max(CACHED_NUMBERS / declared.program.num_topics, 64))
+    width = narrow if devices[0].platform == "cpu" else size / 16 / len(devices)
     num_lanes = 2 ** max(int(math.log2(width)), 0) * len(devices)
 
     openings = np.append(np.flatnonzero(phrases.opens), count)
-    bounds = openings[np.searchsorted(openings, np.arange(num_lanes + 1) * count // num_lanes)]
-    num_steps = bucket(max(int(np.diff(bounds).max()), smallest // num_lanes), 1)
-    rows = bounds[:-1] + np.arange(num_steps)[:, None]
-    live = rows < bounds[1:]
-    rows = np.minimum(rows, count - 1).astype(np.int32)
+    whole_posts = len(openings) > count
+    is_free = whole_posts and not declared.structure.decays
+    rows, live = (
+        _by_length(phrases, num_lanes, smallest) if is_free else _in_time(openings, num_lanes, smallest)
+    )
     slots = phrases.take(rows)
     steps = Step(slots.gap * live, slots.opens | ~live, (slots.length * live).astype(np.float32))
     elapsed = np.cumsum(steps.gap, axis=0, dtype=np.float64)
     lanes = Lanes(slots, rows, live, steps, (elapsed[-1] - elapsed).astype(np.float32))
-    tiles, lexicon = tile_words(slots.words, slots.length * live, declared.word_prior, len(devices), smallest)
+    sort = not is_free and phrases.words.shape[1] > PLACES_IN_ROW
+    tiles, lexicon = tile_words(
+        slots.words, slots.length * live, declared.word_prior, len(devices), smallest, sort=sort
+    )
+    commonest = declared.corpus.word_counts.sum(axis=0).max()
+    types = _holding(commonest, np.uint16), _holding(np.diff(openings).max(), np.uint8)
     mesh = Mesh(np.array(devices), ("lane",)) if len(devices) > 1 else None
-    return Layout(lanes, tiles, lexicon, bool(phrases.opens.all()), mesh)
+    return Layout(lanes, tiles, lexicon, whole_posts, *types, mesh)
+
+
+def _in_time(
+    openings: Int[np.ndarray, " post_and_end"], num_lanes: int, smallest: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Give each lane a stretch of the corpus. Return the slots' `rows`, and which are `live`."""
+    count = openings[-1]
+    bounds = openings[np.searchsorted(openings, np.arange(num_lanes + 1) * count // num_lanes)]
+    rows = bounds[:-1] + np.arange(_num_steps(np.diff(bounds).max(), num_lanes, smallest))[:, None]
+    return np.minimum(rows, count - 1).astype(np.int32), rows < bounds[1:]
+
+
+def _by_length(phrases: Phrases, num_lanes: int, smallest: int) -> tuple[np.ndarray, np.ndarray]:
+    order = np.argsort(phrases.length.astype(np.uint8), kind="stable").astype(np.int32)
+    places = np.arange(_num_steps(-(-len(order) // num_lanes), num_lanes, smallest) * num_lanes).reshape(
+        -1, num_lanes
+    )
+    return order.take(places, mode="clip"), places < len(order)
+
+
+def _num_steps(needed: int, num_lanes: int, smallest: int) -> int:
+    return bucket(max(int(needed), smallest // num_lanes), 1)
+
+
+def _holding(most: int, narrow: type[np.unsignedinteger]) -> type:
+    return narrow if most <= np.iinfo(narrow).max else np.int32

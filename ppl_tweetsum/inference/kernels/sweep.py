@@ -12,13 +12,15 @@ from collections.abc import Callable
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Float, Shaped
 
 from ppl_tweetsum.inference.compile.program import Latents, Program
+from ppl_tweetsum.inference.compile.staging import apart
 from ppl_tweetsum.inference.kernels.layout import Lanes, Layout
-from ppl_tweetsum.inference.kernels.topic_terms import across_lanes, lane_starts, later_in_post, one_hot
-from ppl_tweetsum.inference.kernels.word_terms import Assignment, count_words, word_terms
+from ppl_tweetsum.inference.kernels.topic_terms import across_lanes, as_chosen, lane_starts, later_in_post
+from ppl_tweetsum.inference.kernels.word_terms import Assignment, Counts, count_words, word_terms
 from ppl_tweetsum.models.decay import Memory, arrive, record
 from ppl_tweetsum.models.distributions import draw_category
 
@@ -29,8 +31,8 @@ def sweep(
     latents: Latents,
     rng_key: Array,
     assignment: Assignment,
-    counts: Int[Array, "word topic"],
-) -> tuple[Assignment, Int[Array, "word topic"]]:
+    counts: Counts,
+) -> tuple[Assignment, Counts]:
     """Resample every phrase's topic, and count the words again."""
     uniforms = jax.random.uniform(jax.random.fold_in(rng_key, layout.device_index()), assignment.shape)
     assignment, _ = visit_phrases(program, layout, latents, assignment, counts, draw_category, uniforms)
@@ -42,29 +44,32 @@ def visit_phrases(
     layout: Layout,
     latents: Latents,
     assignment: Assignment,
-    counts: Int[Array, "word topic"],
+    counts: Counts,
     choose: Callable[[Array, Array], Array],
     noise: Shaped[Array, "step lane"],
 ) -> tuple[Assignment, Float[Array, "step topic lane"]]:
     """Give each phrase the topic `choose(conditional, noise)`. Also returns the unnormalised conditionals."""
     lanes, prior = layout.lanes, across_lanes(latents.topic_prior)
-    chosen = one_hot(assignment, program.num_topics)
-    later = None if layout.whole_posts else later_in_post(lanes.steps.opens, chosen)
+    count, words = program.num_topics, word_terms(layout, counts, assignment)
+    later = (
+        None if layout.whole_posts else later_in_post(lanes.steps.opens, assignment, count, layout.later_type)
+    )
     site_terms = program.every_topic(latents.values)
 
     def visit(
-        memory: Memory, block: tuple[Lanes, Array, Array | None, Array]
+        memory: Memory, block: tuple[Array, Lanes, Array | None, Array]
     ) -> tuple[Memory, tuple[Array, Array]]:
-        here, words, later, noise = block
-        memory = arrive(prior, memory, here.steps)
+        number, here, later, noise = apart(block)
+        step = here.steps._replace(opens=np.array(True)) if layout.whole_posts else here.steps
+        memory = arrive(prior, memory, step)
         weights = memory.weights if later is None else memory.weights + later
-        log_likelihood = words.T + site_terms(here.phrases, here.rows)
-        conditional = weights * jnp.exp(log_likelihood - _largest(log_likelihood))
-        topics = choose(conditional, noise)
-        return record(memory, here.steps, one_hot(topics, program.num_topics)), (topics, conditional)
+        log_likelihood = words(number) + site_terms(here.phrases, here.rows)
+        conditional = apart(weights * jnp.exp(log_likelihood - _largest(log_likelihood)))
+        topics = apart(choose(conditional, noise))
+        return record(memory, step, as_chosen(topics, count)), (topics, conditional)
 
-    blocks = lanes, word_terms(layout, counts, assignment), later, noise
-    return lax.scan(visit, lane_starts(layout, latents.topic_prior, chosen), blocks)[1]
+    blocks = jnp.arange(len(assignment)), lanes, later, noise
+    return lax.scan(visit, lane_starts(layout, latents.topic_prior, assignment), blocks)[1]
 
 
 def _largest(by_topic: Array) -> Array:
