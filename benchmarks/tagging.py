@@ -38,6 +38,7 @@ def measure(texts: pl.Series, sample: int | None = None) -> dict[str, float]:
     texts = texts.unique(maintain_order=True)
     tagger, stock = ts.Tagger(), spacy.load(default_pipeline(), exclude=["parser", "senter", "ner"])
     tagger.tag(pl.Series(["Load the pipeline and compile the network."]))
+    _, words_wall, _ = timed(lambda: tagger.words(texts))
     _, ours_wall, ours_cpu = timed(lambda: tagger.tag(texts))
 
     cleaned = pl.select(clean(pl.lit(texts))).to_series().sample(fraction=1, shuffle=True, seed=0)[:sample]
@@ -50,6 +51,7 @@ def measure(texts: pl.Series, sample: int | None = None) -> dict[str, float]:
         "stock_s": stock_wall * scale,
         "stock_cpu_s": stock_cpu * scale,
         "times_stock_per_core": stock_cpu * scale / ours_cpu,
+        "words_alone_s": words_wall,
         "grouping_s": grouping_wall,
         **compare_tags(tagger, stock, cleaned),
     }

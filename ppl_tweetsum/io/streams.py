@@ -1,10 +1,10 @@
 """Read a file's text as blocks of whole lines in UTF-8, whatever its compression and encoding."""
 
+import codecs
 import io
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING, BinaryIO, NamedTuple, cast
 
-import chardet
 import numpy as np
 from xopen import xopen
 
@@ -75,7 +75,9 @@ def read_whole(stream: io.BufferedReader) -> bytes:
 def _text(stream: io.BufferedReader, encoding: str | None, log: InputLog) -> IO:
     """Return a stream whose lines end in a line feed: of bytes if they are UTF-8, else of text."""
     head = stream.peek(HEAD_BYTES)
-    if encoding is None:
+    if encoding is None and not _is_plain_utf8(head):
+        import chardet
+
         encoding = chardet.detect(head, include_encodings=_USUAL_ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
         if encoding == "Windows-1252":
             log.note(f"not UTF-8, so read as Windows-1252. If letters look wrong, pass {option('encoding')}.")
@@ -84,6 +86,15 @@ def _text(stream: io.BufferedReader, encoding: str | None, log: InputLog) -> IO:
         return io.TextIOWrapper(stream, encoding)
     has_old_mac_lines = b"\r" in head.partition(b"\n")[0][:-1]
     return io.TextIOWrapper(stream, "utf-8") if has_old_mac_lines else stream
+
+
+def _is_plain_utf8(head: bytes) -> bool:
+    """Tell the usual case, for which loading chardet is wasted. UTF-16 would have null bytes."""
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in head and not head.startswith(codecs.BOM_UTF8)
 
 
 def read_blocks(stream: io.BufferedReader, encoding: str | None, log: InputLog) -> Iterator[Block]:

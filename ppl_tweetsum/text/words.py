@@ -7,7 +7,7 @@ import polars as pl
 
 from ppl_tweetsum.io.handles import MENTION, REPOST
 from ppl_tweetsum.text.languages import CHAT, common_stop_words, is_foreign_stop_word, languages_of
-from ppl_tweetsum.text.rows import BATCH, Lists, distinct
+from ppl_tweetsum.text.rows import Lists, batches, distinct
 
 # Python, and so spaCy, counts four control characters as white space too.
 BLANK, INK = r"[\s\x1c-\x1f]", r"[^\s\x1c-\x1f]"
@@ -94,9 +94,9 @@ def content_words(text: pl.Expr, language: str = "en") -> pl.Expr:
 
 def _in_batches(text: pl.Expr, work: Callable[[pl.Series], pl.Series], dtype: pl.DataType) -> pl.Expr:
     def on_all(texts: pl.Series) -> pl.Series:
-        return pl.concat(work(texts[start : start + BATCH]) for start in range(0, len(texts) or 1, BATCH))
+        return pl.concat(work(batch) for _, batch in batches(texts, "Reading words"))
 
-    return text.map_batches(on_all, dtype)
+    return text.map_batches(on_all, dtype, is_elementwise=True)
 
 
 def writing_styles(written: Lists, expected: str) -> pl.DataFrame:

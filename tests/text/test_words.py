@@ -4,7 +4,10 @@ import sys
 import polars as pl
 import pytest
 
-from ppl_tweetsum.text import clean, content_words, guess_language
+from ppl_tweetsum.data import DEMO_POSTS
+from ppl_tweetsum.text import Tagger, clean, content_words, group_texts, guess_language, rows
+from ppl_tweetsum.text.languages import common_stop_words
+from ppl_tweetsum.text.negation import negated_words
 
 
 def of(function, text):
@@ -81,6 +84,35 @@ def test_null_and_no_texts(function):
     assert texts.clear().select(function(pl.col("text"))).is_empty()
 
 
-def test_importing_loads_neither_spacy_nor_jax():
-    code = "import sys, ppl_tweetsum.text; print([m for m in ('spacy', 'jax') if m in sys.modules])"
+def test_reading_words_loads_neither_spacy_nor_jax():
+    code = "import sys, polars, ppl_tweetsum.text as text; text.Tagger().words(polars.Series(['The fire']));"
+    code += "print([m for m in ('spacy', 'jax') if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_batches_change_no_word_and_no_group(monkeypatch):
+    texts = pl.read_ndjson(DEMO_POSTS)["text"].head(150)
+
+    def read():
+        words = pl.select(content_words(pl.lit(texts))).to_series().to_list()
+        return words, Tagger().words(texts).rows(), group_texts(texts).tolist(), negated_words(texts).rows()
+
+    at_once = read()
+    monkeypatch.setattr(rows, "BATCH", 7)
+    assert read() == at_once and all(at_once)
+
+
+def test_negated_words():
+    texts = [
+        "The bridge ISN'T closed",
+        "Knots hold",
+        "We cant cross. No, ferries run",
+        "Fogo no porto e não há mortos",
+    ]
+    assert negated_words(pl.Series(texts)).rows() == [(0, "closed"), (2, "cross"), (3, "mortos")]
+
+
+def test_the_stop_words_are_spacys():
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    assert {"whereupon", "n’t"} < STOP_WORDS & set(common_stop_words())
