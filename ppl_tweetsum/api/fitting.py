@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 import polars as pl
@@ -21,11 +21,11 @@ from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.corpus.extending import former_rows, rebuild
 from ppl_tweetsum.errors import ModelError
 from ppl_tweetsum.feedback import note, progress
-from ppl_tweetsum.inference import Posterior
+from ppl_tweetsum.inference import CollapsedGibbs, Posterior
 from ppl_tweetsum.inference.compile.declared import Declared, declare
 from ppl_tweetsum.inference.engines.choice import as_engine, without_intervals
 from ppl_tweetsum.inference.engines.estimate import Estimate, Inference, check_at_least
-from ppl_tweetsum.inference.results import diagnostics, timing, warm_start
+from ppl_tweetsum.inference.results import carrying, diagnostics, timing, warm_start
 from ppl_tweetsum.inference.results.topic_count import choose_num_topics
 from ppl_tweetsum.io import ReadOptions, Source
 from ppl_tweetsum.io.output import pandas_frame
@@ -70,9 +70,9 @@ class Fit(FitRecord):
     ) -> "Fit":
         """Return a fit with the new posts of `source`, and without those that it deletes or edits.
 
-        This one does not change. The default model is fitted afresh. Any other starts from the present
-        topics, which keep their numbers, and its Gibbs chain is cut short unless it is given as `inference`.
-        `reading` is as in `ReadOptions`.
+        This one does not change. The default model is fitted afresh, unless a few posts join a summary's
+        large fit. Any other starts from the present topics, which keep their numbers, and its Gibbs chain is
+        cut short unless it is given as `inference`. `reading` is as in `ReadOptions`.
         """
         fit, posts = take_in(self, source, ReadOptions(**reading))
         return fit.refitted(posts, None if inference is None else as_engine(inference), device)
@@ -92,14 +92,18 @@ class Fit(FitRecord):
     def _refitted(self, corpus: Corpus, rows: np.ndarray, inference: Inference | None) -> "Fit":
         model = self.declared.model
         options = warm_start.carried_options(model.function, model.options, self.corpus, corpus)
-        # A development that is new to the event needs a topic, which the old topics would not give up.
-        is_afresh, count = model.function is models.developments, model.num_topics
-        if is_afresh and count == models.num_developments(self.corpus):
+        is_default, count = model.function is models.developments, model.num_topics
+        if is_default and count == models.num_developments(self.corpus):
             count = max(count, models.num_developments(corpus))
         declared = declare(model.function, corpus, count, **options)
-        start = None if is_afresh else warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
         share = 1 - len(np.unique(corpus.post_document[rows >= 0])) / corpus.num_documents
-        engine = inference or (self.inference if is_afresh else warm_start.shortened(self.inference, share))
+        engine, start, carried = inference or self.inference, None, 0.0
+        if not is_default:
+            start = warm_start.warm_assignment(self, declared.corpus, rows, self.seed)
+            engine = inference or warm_start.shortened(engine, share)
+        elif inference is None and self._can_carry(corpus, so_far := 1 - (1 - self.carried) * (1 - share)):
+            start, carried = carrying.carried_groupings(self, corpus, rows, count), so_far
+            engine = replace(cast(CollapsedGibbs, engine), num_warmup=0)
         estimate = _estimate(declared, engine, self.seed, start)
         updated = replace(
             self,
@@ -107,12 +111,25 @@ class Fit(FitRecord):
             estimate=warm_start.renumbered(estimate, declared, self),
             inference=inference or self.inference,
             arrived=rows < 0,
+            carried=carried,
             versions=records.installed_versions(),
             classified=None,
             claims=None,
         )
         _note_problems(updated, engine)
         return updated
+
+    def _can_carry(self, corpus: Corpus, carried: float) -> bool:
+        """Tell whether each chain can go on from its one draw, and whether that is worth it."""
+        engine, draws = self.inference, self.estimate.partitions
+        has_draws = (
+            isinstance(engine, CollapsedGibbs)
+            and draws is not None
+            and engine.num_draws == 1
+            and len(draws) == engine.num_chains
+        )
+        is_large = corpus.num_documents >= carrying.FEWEST_DOCUMENTS
+        return has_draws and corpus.unit == "post" and is_large and carried <= carrying.MOST_CARRIED
 
     def save(self, folder: folders.Folder) -> None:
         """Write the fit and its posts to a new or empty folder, or in place of an earlier save."""

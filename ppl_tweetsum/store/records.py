@@ -64,6 +64,8 @@ class FitRecord(Posterior):
     """What has been withdrawn, by id or hash, so that no update brings it back."""
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     """The versions of the packages that fitted it."""
+    carried: float = 0.0
+    """The share of the default model's documents that updates added without fitting it afresh."""
     classified: Classified | None = None
     """What the classifier made of the documents, if it has read them."""
     claims: Claims | None = None
@@ -103,6 +105,7 @@ def contents_of(fit: FitRecord) -> Contents:
         "versions": dict(fit.versions),
         "seed": int(fit.seed),
         "paper": fit.paper,
+        "carried": fit.carried,
         "model": _model_record(fit.declared.model, arrays),
         "inference": _engine_record(fit.inference),
         "converged": estimate.converged,
@@ -162,6 +165,7 @@ def fields_from(
         "inference": _engine(record["inference"]),
         "seed": record["seed"],
         "paper": record["paper"],
+        "carried": float(record.get("carried", 0)),
         "versions": record["versions"],
         "topic_choice": tables.get("choice"),
         "notices": tables.get("notices", NOTICES.to_frame()),
