@@ -13,7 +13,7 @@ from ppl_tweetsum.api import claiming, updating
 from ppl_tweetsum.classifier import classify
 from ppl_tweetsum.corpus.extending import joined_posts, rebuild
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
-from ppl_tweetsum.inference.results import warm_start
+from ppl_tweetsum.inference.results import carrying, warm_start
 from ppl_tweetsum.io import History, load_posts
 from ppl_tweetsum.io.history import identity_of
 from ppl_tweetsum.store import records
@@ -277,3 +277,30 @@ def test_what_another_classifier_said_is_not_used(two_days, tmp_path, monkeypatc
     assert ts.load(tmp_path).classified is not None
     monkeypatch.setattr(records, "source_digest", lambda *folders: "another")
     assert ts.load(tmp_path).classified is None
+
+
+def test_a_large_events_groupings_carry_on_and_a_new_development_gets_a_topic(planted, tmp_path, monkeypatch):
+    monkeypatch.setattr(carrying, "FEWEST_DOCUMENTS", 0)
+    early, late = planted.remove(planted=2), planted.filter(planted=2)
+    ts.save_run(ts.summarize(early, topics=4), tmp_path)
+    fit = ts.update(tmp_path, late[:30]).evidence
+    assert ts.load(tmp_path).carried == pytest.approx(30 / 330)
+    truth = fit.corpus.posts["planted"].to_numpy()[fit.corpus.documents["post"]]
+    for draw in fit.estimate.partitions:
+        table = np.histogram2d(draw, truth, [np.arange(5), np.arange(4)])[0]
+        assert table.max(axis=1).sum() > 0.97 * len(truth)
+        assert table[table.argmax(axis=1) == 2, 2].sum() >= 27
+    assert fit.inference.num_warmup > 0
+
+    monkeypatch.setattr(carrying, "MOST_CARRIED", 0.15)
+    assert ts.update(tmp_path, late[:60]).evidence.carried == 0
+
+
+def test_room_is_made_by_merging_the_topics_that_are_most_alike(planted):
+    corpus = ts.Corpus.from_posts(planted, group_duplicates=False)
+    truth = planted["planted"].to_numpy()
+    # Topic 0 is for chatter, and topics 2 and 3 are halves of one.
+    topics = np.select([truth == 0, truth == 1], [1, 2 + np.arange(len(truth)) % 2], 4)
+    topics[-20:] = carrying.NEW
+    start = carrying._with_new_topics(topics, corpus, 5)
+    np.testing.assert_array_equal(start, np.select([topics == 3, topics == carrying.NEW], [2, 3], topics))
