@@ -15,6 +15,7 @@ Start = Literal["kmeans", "random"]
 _SAMPLE = 5_000
 _RESTARTS = 4
 _ROUNDS = 30
+_BLOCK = 20_000
 
 
 def first_assignment(declared: Declared, start: Start, generator: np.random.Generator) -> NDArray[np.int32]:
@@ -25,9 +26,9 @@ def first_assignment(declared: Declared, start: Start, generator: np.random.Gene
     if start != "kmeans":
         raise InputError(f"start must be 'kmeans' or 'random'; got {start!r}.")
     counts = corpus.word_counts
-    weighted = counts * np.log1p(corpus.num_documents / counts.sum(axis=0).clip(1)).astype(np.float32)
-    vectors = sparse.csr_array(weighted / _norms(weighted)[:, None])
-    sample = vectors[generator.permutation(corpus.num_documents)[:_SAMPLE]]
+    rarity = np.log1p(corpus.num_documents / counts.sum(axis=0).clip(1)).astype(np.float32)
+    sample = counts[generator.permutation(corpus.num_documents)[:_SAMPLE]] * rarity
+    sample = sparse.csr_array(sample / _norms(sample)[:, None])
     words = np.unique(sample.indices)
     sample = sample[:, words]
     attempts = (_cluster_sums(sample, num_topics, generator) for _ in range(_RESTARTS))
@@ -35,18 +36,32 @@ def first_assignment(declared: Declared, start: Start, generator: np.random.Gene
     centres /= _norms(centres)[:, None]
     # Where the prior tells topics apart, as seed words do, each gets the cluster that suits it.
     order = linear_sum_assignment(np.log(declared.word_prior[:, words]) @ centres.T, maximize=True)[1]
-    return (vectors[:, words] @ centres[order].T).argmax(axis=1).astype(np.int32)[corpus.phrases.document]
+    by_word = np.ascontiguousarray((centres[order] * rarity[words]).T)
+    nearest = [
+        (counts[first : first + _BLOCK][:, words] @ by_word).argmax(axis=1)
+        for first in range(0, corpus.num_documents, _BLOCK)
+    ]
+    return np.concatenate(nearest).astype(np.int32)[corpus.phrases.document]
 
 
 def _cluster_sums(vectors: sparse.csr_array, count: int, generator: np.random.Generator) -> np.ndarray:
     """[cluster, word] the sum of each cluster's unit vectors, whose length is its total similarity."""
     one_hot = np.eye(count, dtype=np.float32)
     clusters = generator.integers(count, size=vectors.shape[0])
-    for _ in range(_ROUNDS):
-        sums = vectors.T @ one_hot[clusters]
+    sums = np.ascontiguousarray(vectors.T @ one_hot[clusters])
+    # The halves move in turn. All at once, two documents could swap clusters for ever.
+    halves = [(vectors[first::2], clusters[first::2]) for first in (0, 1)]
+    for half, own in halves * (_ROUNDS // 2):
+        similarity = half @ sums
         # A document must not vote for itself, or its rare words would pin it to wherever it began.
-        nearest = ((vectors @ sums - one_hot[clusters]) / _norms(sums.T)).argmax(axis=1)
-        clusters = np.where(generator.random(len(clusters)) < 0.5, nearest, clusters)
+        similarity[np.arange(len(own)), own] -= 1
+        similarity /= np.sqrt(np.einsum("wk,wk->k", sums, sums)).clip(1)
+        nearest, sizes = similarity.argmax(axis=1), np.diff(half.indptr)
+        moved = np.flatnonzero(np.repeat(nearest != own, sizes))
+        for change, of_document in ((np.subtract, own), (np.add, nearest)):
+            cells = half.indices[moved] * count + np.repeat(of_document, sizes)[moved]
+            change.at(sums.ravel(), cells, half.data[moved])
+        own[:] = nearest
     return (vectors.T @ one_hot[clusters]).T
 
 
