@@ -3,7 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -19,6 +18,7 @@ from ppl_tweetsum.inference.kernels.exact import exact_sweep
 from ppl_tweetsum.inference.kernels.gaussian import FIRST_STEPS, Gaussian, initial_gaussian, settle
 from ppl_tweetsum.inference.kernels.hamiltonian import Tuning, hamiltonian_step
 from ppl_tweetsum.inference.kernels.layout import BY_LANE, Layout
+from ppl_tweetsum.inference.kernels.noise import split_key
 from ppl_tweetsum.inference.kernels.sweep import sweep
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, count_words
 
@@ -71,7 +71,8 @@ def step(
 
     def device_step(layout: Layout, arguments: tuple[State, Array]) -> tuple[State, Draw]:
         (assignment, gaussian, tuning, rng_key, iteration), num_warmup = arguments
-        rng_key, settle_key, sweep_key, leap_key = jax.random.split(rng_key, 4)
+        keys = split_key(rng_key, 3 + num_sweeps)
+        rng_key, settle_key, leap_key = keys[:3]
         is_first, is_warmup, counts = iteration == 0, iteration < num_warmup, count_words(layout, assignment)
         steps = jnp.where(is_first, FIRST_STEPS, jnp.where(is_warmup, LATER_STEPS, 0))
         density = Density(program, layout, assignment, counts)
@@ -82,12 +83,9 @@ def step(
         latents = program.latents_at(gaussian.position)
         with_prior = layout.with_word_prior(latents.word_prior)
         one_sweep = partial(exact_sweep if exact else sweep, program, with_prior, latents)
-        assignment, counts = lax.fori_loop(
-            0,
-            num_sweeps,
-            lambda number, topics: one_sweep(jax.random.fold_in(sweep_key, number), *topics),
-            (assignment, counts),
-        )
+        assignment, counts = lax.scan(
+            lambda topics, key: (one_sweep(key, *topics), None), (assignment, counts), keys[3:]
+        )[0]
         density = Density(program, layout, assignment, counts)
         position, tuning, log_density = hamiltonian_step(density, leap_key, gaussian, tuning, is_warmup)
         latents = program.latents_at(position)

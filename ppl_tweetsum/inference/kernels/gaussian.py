@@ -19,6 +19,7 @@ from jaxtyping import Bool, Float, Int
 from ppl_tweetsum.inference.compile.program import Program, Shapes, latent_topics
 from ppl_tweetsum.inference.kernels.density import Density, Point, Position
 from ppl_tweetsum.inference.kernels.layout import Layout
+from ppl_tweetsum.inference.kernels.noise import uniform
 
 Whitened = Float[Array, "block member"]
 
@@ -132,8 +133,8 @@ def settle(
         is_better = (last.number == 0) | is_lost | (gain >= 0) & jnp.isfinite(point.gradient).all()
 
         def advance() -> _Climb:
-            key = jax.random.fold_in(rng_key, last.number)
-            moved, smoothing, was_narrow = _probe(density, key, point, gaussian, is_first, smooth)
+            signs = jnp.where(uniform(rng_key, (len(gaussian.members), 1), last.number) < 0.5, -1.0, 1.0)
+            moved, smoothing, was_narrow = _probe(density, signs, point, gaussian, is_first, smooth)
             gradient = point.gradient + jnp.where(smooth, smoothing, 0)
             is_far = ~(trust * jnp.abs(moved.whiten(gradient)).max(1) < far)
             waited = jnp.where(is_far.any(), 0, last.waited + 1)
@@ -165,7 +166,7 @@ def _newton_move(gaussian: Gaussian, gradient: Position, share: Float[Array, " b
 
 def _probe(
     density: Density,
-    rng_key: Array,
+    signs: Float[Array, "block 1"],
     point: Point,
     gaussian: Gaussian,
     afresh: Bool[Array, ""],
@@ -176,13 +177,13 @@ def _probe(
     Return the Gaussian that fits there, how the gradient's mean over it differs from the gradient at its
     centre, and whether the scale had been far too narrow.
     """
-    num_blocks, size = gaussian.members.shape
+    size = gaussian.members.shape[1]
     offsets = jnp.moveaxis(gaussian.scale, 2, 0)
     # A probe that rounding would swallow is made wider.
     least = _LEAST_PROBE * jnp.finfo(offsets.dtype).eps * jnp.abs(gaussian.blocked(point.position)) + 1e-30
     widths = 1 / jnp.abs(offsets / least).max(2, keepdims=True).clip(1e-9, 1)
     # With random signs, what the blocks do to each other's gradients cancels on average.
-    widths *= jax.random.rademacher(rng_key, (num_blocks, 1), float)
+    widths *= signs
 
     def change(offset: Whitened) -> Whitened:
         return gaussian.blocked(density.gradient_near(point, gaussian.unblocked(offset)) - point.gradient)

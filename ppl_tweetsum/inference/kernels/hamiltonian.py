@@ -15,6 +15,7 @@ from numpyro.infer.hmc_util import dual_averaging
 
 from ppl_tweetsum.inference.kernels.density import Density, Point, Position
 from ppl_tweetsum.inference.kernels.gaussian import Gaussian, Whitened
+from ppl_tweetsum.inference.kernels.noise import uniform
 
 LEAPFROG_SLOTS = 2**16
 """A trajectory visits about this many slots. Small corpora, whose densities are far from Gaussian and
@@ -42,8 +43,8 @@ def hamiltonian_step(
     density: Density, rng_key: Array, gaussian: Gaussian, tuning: Tuning, is_warmup: Bool[Array, ""] | bool
 ) -> tuple[Position, Tuning, Float[Array, ""]]:
     """Return the next position, the tuning, and the log density there without the words' part."""
-    momentum_key, size_key, accept_key = jax.random.split(rng_key, 3)
-    momentum = jax.random.normal(momentum_key, gaussian.members.shape)
+    noise = uniform(rng_key, (2 + gaussian.members.size,))
+    momentum = jnp.sqrt(2) * lax.erf_inv(2 * noise[2:] - 1).reshape(gaussian.members.shape)
     num_latents = density.program.num_latents
     leaps = int(np.clip(LEAPFROG_SLOTS // density.topics.size, 2, 16)) if num_latents else 1
     # Trajectories of up to half a period give uncorrelated draws of a Gaussian, but leaps must shrink with
@@ -51,7 +52,7 @@ def hamiltonian_step(
     longest = min(3 / leaps, 2 * max(num_latents, 1) ** -0.25)
     # Rounding errors in a density can hold acceptance down at any length, so the factor has a floor.
     factor = jnp.exp(jnp.where(is_warmup, tuning.latest, tuning.mean).clip(-3, 0))
-    size = longest * factor * jax.random.uniform(size_key)
+    size = longest * factor * noise[0]
 
     def leap(carry: tuple[Position, Whitened], kick: Array) -> tuple[tuple[Position, Whitened], Point]:
         point = density.at(carry[0])
@@ -63,7 +64,7 @@ def hamiltonian_step(
     start, end = jax.tree.map(lambda x: x[0], points), jax.tree.map(lambda x: x[-1], points)
     slowed = ((momentum - last_momentum) * (momentum + last_momentum)).sum() / 2
     chance = jnp.nan_to_num(jnp.exp(jnp.minimum(density.gain(start, end) + slowed, 0)))
-    accepted = jax.random.uniform(accept_key) < chance
+    accepted = noise[1] < chance
     tuned = Tuning(*_average(TARGET_ACCEPTANCE - chance, tuning))
     kept = jax.tree.map(lambda new, old: jnp.where(accepted, new, old), end, start)
     return (

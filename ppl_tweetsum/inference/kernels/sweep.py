@@ -10,7 +10,6 @@ the sweep's start. And like the paper, it ignores the phrase's effect on later p
 
 from collections.abc import Callable
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -19,6 +18,7 @@ from jaxtyping import Float, Shaped
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.compile.staging import apart
 from ppl_tweetsum.inference.kernels.layout import Lanes, Layout
+from ppl_tweetsum.inference.kernels.noise import uniform
 from ppl_tweetsum.inference.kernels.topic_terms import across_lanes, as_chosen, lane_starts, later_in_post
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, Counts, count_words, word_terms
 from ppl_tweetsum.models.decay import Memory, arrive, record
@@ -34,7 +34,7 @@ def sweep(
     counts: Counts,
 ) -> tuple[Assignment, Counts]:
     """Resample every phrase's topic, and count the words again."""
-    uniforms = jax.random.uniform(jax.random.fold_in(rng_key, layout.device_index()), assignment.shape)
+    uniforms = uniform(rng_key, assignment.shape, layout.device_index())
     assignment, _ = visit_phrases(program, layout, latents, assignment, counts, draw_category, uniforms)
     return assignment, count_words(layout, assignment)
 
