@@ -1,15 +1,17 @@
 """Every speed ratio, each taken beside its yardstick in this run, with the hardware and versions.
 
-    python benchmarks/speed.py POSTS [--only sweep mixing command small growth others]
+    python benchmarks/speed.py POSTS [--only PART...]
 
-POSTS should hold about 250,000 posts. Commands are run once beforehand, so that compiled code is cached.
-All parts take about twenty minutes on 2 cores. `sweep` and `mixing` need tomotopy and MALLET.
+POSTS should hold about 250,000 posts. Unless a line says otherwise, compiled code is in the cache.
+All parts take about twenty minutes on 2 cores. `sweep`, `phrases` and `mixing` need tomotopy and MALLET.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,11 +20,14 @@ from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 import polars as pl
+import processes
 import stream
 import sweep
 import tagging
+import update
 
 import ppl_tweetsum as ts
 from ppl_tweetsum import runtime
@@ -34,6 +39,10 @@ OTHER_COMMANDS = [
     "search -q flood",
     "calendar",
     "summarize -q flood",
+    "summarize --format json",
+    "summarize --by day",
+    "summarize --by event",
+    "summarize --focus casualties",
     "summarize --method sumbasic",
     "summarize --method eventrank",
     "summarize --inference variational",
@@ -73,33 +82,81 @@ def sample_file(posts: pl.DataFrame, size: int) -> Path:
     return path
 
 
+def against(name: str, ours: float, peers: dict[str, float | None], peer: str | None = None) -> None:
+    """Print a sweep's time as a multiple of a peer's, by default the faster one's."""
+    times = {tool.removesuffix("_ms"): ms for tool, ms in peers.items() if ms}
+    peer = peer if peer in times else min(times, key=times.get)
+    listed = ", ".join(f"{tool} {ms:.0f}" for tool, ms in times.items())
+    print(f"{name}: {ours:.1f} ms ({listed}), {times[peer] / ours:.2f} times {peer}", flush=True)
+
+
 def time_sweep(path: Path) -> None:
     corpus = sweep.ungrouped(path)
-    for num_topics in (10, 50):
-        ms = sweep.per_sweep(corpus, num_topics)
-        ratio = min(filter(None, [ms["tomotopy_ms"], ms["mallet_ms"]])) / ms["ours_ms"]
-        print(f"K = {num_topics}: {ratio:.2f} times the faster peer, from {ms}")
-    print(f"Our LDA, a topic for each word, K = 10: {sweep.ours_ms(corpus, 10, ts.models.lda):.0f} ms")
+    for count in (10, 100, 500):
+        peers = sweep.peers_ms(corpus, count)
+        against(f"The default model, K = {count}", sweep.ours_ms(corpus, count), peers)
+        if count <= 100:
+            against(f"GDTM by posts, K = {count}", sweep.ours_ms(corpus, count, ts.models.gdtm), peers)
+            against(f"LDA, K = {count}", sweep.ours_ms(corpus, count, ts.models.lda), peers, "mallet")
+
+
+def time_phrases(path: Path) -> None:
+    corpus = sweep.ungrouped(path, "noun_phrase")
+    for count in (10, 100):
+        peers = sweep.peers_ms(corpus, count)
+        for name, model in [("NP+LDA", ts.models.np_lda), ("GDTM by noun phrases", ts.models.gdtm)]:
+            against(f"{name}, K = {count}", sweep.ours_ms(corpus, count, model), peers, "mallet")
 
 
 def time_mixing(path: Path) -> None:
-    print(f"To MALLET's held-out likelihood: {sweep.mixing(sweep.ungrouped(path))}")
+    figures = sweep.mixing(ts.read_posts(path))
+    target, mallet = figures.pop("held_out"), figures.pop("mallet_s")
+    for name, seconds in figures.items():
+        ours = f"{seconds:.1f} s, {seconds / mallet:.2f} of" if seconds else "never, against"
+        print(f"To MALLET's held-out {target:.3f} nat, {name.removesuffix('_s')}: {ours} its {mallet:.1f} s")
 
 
 def time_command(path: Path) -> None:
     tags, whole = tagging.measure(ts.read_posts(path)["text"]), tweetsum("summarize", path)
     print(f"Tagging: {tags['times_stock_per_core']:.1f} times stock spaCy per core, from {tags}")
-    print(f"The whole command: {whole}, {whole.seconds / tags['stock_s']:.2f} of stock spaCy's tagging")
-
-
-def time_small(path: Path) -> None:
-    posts, loading = ts.read_posts(path), f"import numpyro, spacy; spacy.load({str(default_pipeline())!r})"
-    tweetsum("summarize", sample_file(posts, 900), warm_up=False)
-    ours = median(
-        tweetsum("summarize", sample_file(posts, size), False).seconds for size in (950, 1000, 1050)
+    print(
+        f"The whole command: {whole}, {tags['stock_s'] / whole.seconds:.1f} times as fast as stock spaCy tags"
     )
+
+
+def time_first(path: Path) -> None:
+    """Time first runs, in a cache that holds nothing but the spaCy pipeline."""
+    posts, loading = ts.read_posts(path), f"import numpyro, spacy; spacy.load({str(default_pipeline())!r})"
     imports = median(cost(sys.executable, "-c", loading).seconds for _ in range(3))
-    print(f"Another 1,000 posts: {ours:.2f} s, {ours / imports:.2f} times the {imports:.2f} s of loading")
+    if isinstance(pipeline := default_pipeline(), Path):
+        shutil.copytree(pipeline, Path("cache", pipeline.name))
+    with patch.dict(os.environ, TWEETSUM_CACHE=str(Path("cache").resolve())):
+        empty, *others = (
+            tweetsum("summarize", sample_file(posts, size), False).seconds
+            for size in (1900, 1950, 2000, 2050)
+        )
+        for name, seconds in [("empty cache", empty), ("new ones", median(others))]:
+            print(
+                f"2,000 posts, {name}: {seconds:.2f} s, {seconds / imports:.2f} times loading's {imports:.2f}"
+            )
+        for name, command, size in [
+            ("A new size, 10,000 posts", "summarize", 10_000),
+            ("Then 11,000 posts", "summarize", 11_000),
+            ("A new size, 40,000 posts", "summarize", 40_000),
+            ("A new number of topics, 40,000 posts", "summarize --topics 70", 40_000),
+            ("A new size, all posts", "summarize", None),
+        ]:
+            file = sample_file(posts, size) if size else path
+            first, second = (tweetsum(command, file, False).seconds for _ in range(2))
+            print(f"{name}: {first:.2f} s, {first / second:.2f} times its second run", flush=True)
+
+
+def time_update(path: Path) -> None:
+    print(update.measure(path))
+
+
+def time_processes(path: Path) -> None:
+    print(*processes.measure(path), sep="\n")
 
 
 def time_growth(path: Path) -> None:
@@ -120,7 +177,17 @@ def time_others(path: Path) -> None:
 
 PARTS = {
     function.__name__.removeprefix("time_"): function
-    for function in (time_sweep, time_mixing, time_command, time_small, time_growth, time_others)
+    for function in (
+        time_sweep,
+        time_phrases,
+        time_mixing,
+        time_command,
+        time_first,
+        time_update,
+        time_processes,
+        time_growth,
+        time_others,
+    )
 }
 
 
@@ -139,6 +206,7 @@ def main() -> None:
     args = parser.parse_args()
     ts.use_all_cores()
     describe_machine()
+    compileall.compile_dir(Path(ts.__file__).parent, quiet=1)  # As pip does in an ordinary installation.
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for part in args.only:

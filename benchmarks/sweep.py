@@ -1,10 +1,11 @@
-"""A default GDTM sweep beside MALLET's and tomotopy's LDA, on the same words and the same cores.
+"""A sweep of the default model beside MALLET's and tomotopy's LDA, on the same words and the same cores.
 
     python benchmarks/sweep.py POSTS [--topics 10 50] [--mixing] [--json]
 
 No post is grouped. Ours includes the continuous updates. Each figure is the median over sweeps after a
 burn-in, since the peers' sparse samplers speed up as topics sharpen. `--mixing` adds the time to reach the
-held-out likelihood that MALLET converges to. Needs `pip install tomotopy`, and `mallet` on PATH.
+held-out likelihood that MALLET converges to, on distinct posts.
+Needs `pip install tomotopy`, and `mallet` on PATH.
 """
 
 import argparse
@@ -41,7 +42,7 @@ java.util.logging.ConsoleHandler.level=FINE
 """
 
 
-def ours_ms(corpus: ts.Corpus, num_topics: int, model=ts.models.gdtm) -> float:
+def ours_ms(corpus: ts.Corpus, num_topics: int, model=ts.models.developments) -> float:
     engine, declared, generator = (
         ts.CollapsedGibbs(),
         declare(model, corpus, num_topics),
@@ -106,23 +107,25 @@ def run_mallet(
     return [int(found) for found in re.findall(r"(\d+)ms $", log, re.MULTILINE)]
 
 
-def per_sweep(corpus: ts.Corpus, num_topics: int) -> dict[str, float | None]:
+def peers_ms(corpus: ts.Corpus, num_topics: int) -> dict[str, float | None]:
     documents = documents_of(corpus)
-    figures = {"ours_ms": ours_ms(corpus, num_topics), "tomotopy_ms": tomotopy_ms(documents, num_topics)}
-    if not shutil.which("mallet"):
-        return {**figures, "mallet_ms": None}
-    with tempfile.TemporaryDirectory() as folder:
-        times = run_mallet(documents, num_topics, BURN_IN + TIMED, Path(folder))
-    return {**figures, "mallet_ms": median(times[BURN_IN:])}
+    figures = {"tomotopy_ms": tomotopy_ms(documents, num_topics), "mallet_ms": None}
+    if shutil.which("mallet"):
+        with tempfile.TemporaryDirectory() as folder:
+            figures["mallet_ms"] = median(
+                run_mallet(documents, num_topics, BURN_IN + TIMED, Path(folder))[BURN_IN:]
+            )
+    return figures
 
 
-def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
+def mixing(posts: pl.DataFrame, num_topics: int = 10) -> dict[str, float | None]:
     """Seconds to come within 0.01 nat per word of MALLET's last held-out likelihood, by one scorer.
 
     MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled. Each is
-    scored on what it gives a user: MALLET its last state, and we the mean of our last two thirds.
+    scored on what it gives a user: MALLET its last state, and we the mean of our last two thirds. Copies
+    are grouped first, so that none lies across the split.
     """
-    training, test = corpus.split(0.05)
+    training, test = ts.Corpus.from_posts(posts).split(0.05)
     short = ts.CollapsedGibbs(num_warmup=0, num_draws=1)
     lda = ts.fit(ts.models.lda, training, num_topics, inference=short)
     with tempfile.TemporaryDirectory() as folder:
@@ -139,10 +142,10 @@ def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
     target = scores[MALLET_SWEEPS] - CONVERGED_WITHIN
     needed = min(sweeps for sweeps, score in scores.items() if score >= target)
     figures: dict[str, float | None] = {"held_out": target, "mallet_s": sum(times[:needed]) / 1000}
-    for model, cut in ((ts.models.lda, lda.corpus), (ts.models.gdtm, training)):
+    for model, cut in ((ts.models.lda, lda.corpus), (ts.models.developments, training)):
         ts.fit(model, cut, num_topics, inference=short)
         figures[f"{model.__name__}_s"] = None
-        for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32):
+        for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
             started = time.perf_counter()
             fit = ts.fit(model, cut, num_topics, inference=ts.CollapsedGibbs(steps // 3, steps - steps // 3))
             seconds = time.perf_counter() - started
@@ -152,8 +155,8 @@ def mixing(corpus: ts.Corpus, num_topics: int = 10) -> dict[str, float | None]:
     return figures
 
 
-def ungrouped(path: str) -> ts.Corpus:
-    return ts.Corpus.from_posts(ts.read_posts(path), group_duplicates=False)
+def ungrouped(path: str | Path, unit: str = "post") -> ts.Corpus:
+    return ts.Corpus.from_posts(ts.read_posts(path), unit=unit, group_duplicates=False)
 
 
 def main() -> None:
@@ -168,10 +171,12 @@ def main() -> None:
     print(f"{corpus}, {corpus.length.sum():,} words, {runtime.cores()} cores")
     results = []
     for num_topics in args.topics:
-        results.append({"topics": num_topics, **per_sweep(corpus, num_topics)})
+        results.append(
+            {"topics": num_topics, "ours_ms": ours_ms(corpus, num_topics), **peers_ms(corpus, num_topics)}
+        )
         print(", ".join(f"{name} {value:.4g}" for name, value in results[-1].items() if value), flush=True)
     if args.mixing:
-        print(mixing(corpus))
+        print(mixing(ts.read_posts(args.posts)))
     if args.json:
         print(json.dumps(results[0]))
 
