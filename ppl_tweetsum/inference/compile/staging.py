@@ -22,10 +22,10 @@ _CPU_OPTIONS = {
 _GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
 
 
-def bucket(size: int, smallest: int = SMALLEST) -> int:
-    """Round `size` up: to a power of two while padding is cheap, then to a sixteenth of one."""
+def bucket(size: int, smallest: int = SMALLEST, parts: int = 16) -> int:
+    """Round `size` up: to a power of two while padding is cheap, then to one of `parts` parts of one."""
     power = 1 << (max(size, smallest) - 1).bit_length()
-    return power if power <= 4 * smallest else -(-size * 16 // power) * power // 16
+    return power if power <= 4 * smallest else -(-size * parts // power) * power // parts
 
 
 class ReproducibleJit:

@@ -74,13 +74,14 @@ def step(
         keys = split_key(rng_key, 3 + num_sweeps)
         rng_key, settle_key, leap_key = keys[:3]
         is_first, is_warmup, counts = iteration == 0, iteration < num_warmup, count_words(layout, assignment)
-        steps = jnp.where(is_first, FIRST_STEPS, jnp.where(is_warmup, LATER_STEPS, 0))
+        steps = layout.after(counts, jnp.where(is_first, FIRST_STEPS, jnp.where(is_warmup, LATER_STEPS, 0)))
         density = Density(program, layout, assignment, counts)
         gaussian, _ = settle(
             density, settle_key, gaussian, steps, is_first=is_first, smooth=is_first, far=FAR
         )
 
         latents = program.latents_at(gaussian.position)
+        assignment = layout.after(gaussian.scale.sum(), assignment)
         with_prior = layout.with_word_prior(latents.word_prior)
         one_sweep = partial(exact_sweep if exact else sweep, program, with_prior, latents)
         assignment, counts = lax.scan(

@@ -67,7 +67,8 @@ class Density(NamedTuple):
 
     def value(self, point: Point) -> Float[Array, ""]:
         """Return the log density without the words' part, which the host adds in float64."""
-        fixed = 0.0 if self.program.learned else self._topic_terms(point.position)[0]
+        later = self._replace(topics=self.layout.after(point.shared, self.topics))
+        fixed = 0.0 if self.program.learned else later._topic_terms(point.position)[0]
         return point.shared[0] + self.layout.total((point.by_phrase + fixed).sum())
 
     def is_finite(self, point: Point) -> Bool[Array, ""]:

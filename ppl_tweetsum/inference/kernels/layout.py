@@ -28,6 +28,7 @@ from ppl_tweetsum.inference.kernels.tiles import PLACES_IN_ROW, Lexicon, Tiles, 
 from ppl_tweetsum.models.decay import AnyArray, Step
 
 BY_LANE = P(None, "lane")
+COARSE_UP_TO = 2**16
 CACHED_NUMBERS = 2**15
 """A processor's step has at most about this many lanes × topics."""
 
@@ -79,6 +80,18 @@ class Layout:
         """Add up every device's value."""
         return partial_sum if self.mesh is None else lax.psum(partial_sum, "lane")
 
+    def after(self, earlier: Array, array: Array) -> Array:
+        """Return `array` as it is, but not before `earlier` is known.
+
+        XLA's CPU runtime does not wait for a loop's exchanges between devices before it starts a later
+        exchange, and the devices can then pair the wrong ones. So of a loop that exchanges and any other
+        exchange, one must depend on the other.
+        """
+        if self.mesh is None:
+            return array
+        never = lax.optimization_barrier(jnp.array(False)) & (earlier[(0,) * earlier.ndim] > 0)
+        return jnp.where(never, jnp.zeros_like(array), array)
+
     def device_index(self) -> Array | int:
         return 0 if self.mesh is None else lax.axis_index("lane")
 
@@ -89,6 +102,20 @@ class Layout:
             if self.mesh is None
             else lax.all_gather(ours, "lane", axis=ours.ndim - 1, tiled=True)
         )
+
+    def walk(self, visit: Callable[[Any, Array], tuple[Any, PyTree]], carry: PyTree) -> PyTree:
+        """Stack what `visit(carry, step)` gives, like `lax.scan`. Steps after the last in use give zeros."""
+        visit, in_use = jax.jit(visit, inline=True), jnp.any(self.lanes.live, axis=1)
+        shapes = jax.eval_shape(visit, carry, jnp.zeros((), int))[1]
+
+        def store(step: Array, state: PyTree) -> PyTree:
+            carry, found = visit(state[0], step)
+            return carry, jax.tree.map(
+                lambda stack, x: lax.dynamic_update_index_in_dim(stack, x, step, 0), state[1], found
+            )
+
+        blank = jax.tree.map(lambda x: jnp.zeros((len(in_use), *x.shape), x.dtype), shapes)
+        return lax.fori_loop(jnp.zeros((), int), in_use.sum(), store, (carry, blank))[1]
 
     def on_each_device(
         self, function: Callable[..., Any], in_spec: PyTree, out_spec: PyTree
@@ -180,20 +207,17 @@ def _in_time(
     """Give each lane a stretch of the corpus. Return the slots' `rows`, and which are `live`."""
     count = openings[-1]
     bounds = openings[np.searchsorted(openings, np.arange(num_lanes + 1) * count // num_lanes)]
-    rows = bounds[:-1] + np.arange(_num_steps(np.diff(bounds).max(), num_lanes, smallest))[:, None]
+    num_steps = bucket(max(int(np.diff(bounds).max()), smallest // num_lanes), 1)
+    rows = bounds[:-1] + np.arange(num_steps)[:, None]
     return np.minimum(rows, count - 1).astype(np.int32), rows < bounds[1:]
 
 
 def _by_length(phrases: Phrases, num_lanes: int, smallest: int) -> tuple[np.ndarray, np.ndarray]:
     order = np.argsort(phrases.length.astype(np.uint8), kind="stable").astype(np.int32)
-    places = np.arange(_num_steps(-(-len(order) // num_lanes), num_lanes, smallest) * num_lanes).reshape(
-        -1, num_lanes
-    )
+    # A sweep stops at the last step in use. So sizes can be coarse, and an event that grows seldom compiles.
+    size = bucket(max(len(order), smallest, num_lanes), smallest, 1 if len(order) <= COARSE_UP_TO else 4)
+    places = np.arange(-(-size // num_lanes) * num_lanes).reshape(-1, num_lanes)
     return order.take(places, mode="clip"), places < len(order)
-
-
-def _num_steps(needed: int, num_lanes: int, smallest: int) -> int:
-    return bucket(max(int(needed), smallest // num_lanes), 1)
 
 
 def _holding(most: int, narrow: type[np.unsignedinteger]) -> type:

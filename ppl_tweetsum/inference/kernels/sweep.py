@@ -10,6 +10,7 @@ the sweep's start. And like the paper, it ignores the phrase's effect on later p
 
 from collections.abc import Callable
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -17,8 +18,9 @@ from jaxtyping import Float, Shaped
 
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.compile.staging import apart
-from ppl_tweetsum.inference.kernels.layout import Lanes, Layout
+from ppl_tweetsum.inference.kernels.layout import Layout
 from ppl_tweetsum.inference.kernels.noise import uniform
+from ppl_tweetsum.inference.kernels.tiles import row_of
 from ppl_tweetsum.inference.kernels.topic_terms import across_lanes, as_chosen, lane_starts, later_in_post
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, Counts, count_words, word_terms
 from ppl_tweetsum.models.decay import Memory, arrive, record
@@ -56,10 +58,10 @@ def visit_phrases(
     )
     site_terms = program.every_topic(latents.values)
 
-    def visit(
-        memory: Memory, block: tuple[Array, Lanes, Array | None, Array]
-    ) -> tuple[Memory, tuple[Array, Array]]:
-        number, here, later, noise = apart(block)
+    blocks = lanes, later, noise
+
+    def visit(memory: Memory, number: Array) -> tuple[Memory, tuple[Array, Array]]:
+        here, later, noise = apart(jax.tree.map(lambda x: row_of(x, number), blocks))
         step = here.steps._replace(opens=np.array(True)) if layout.whole_posts else here.steps
         memory = arrive(prior, memory, step)
         weights = memory.weights if later is None else memory.weights + later
@@ -68,8 +70,7 @@ def visit_phrases(
         topics = apart(choose(conditional, noise))
         return record(memory, step, as_chosen(topics, count)), (topics, conditional)
 
-    blocks = jnp.arange(len(assignment)), lanes, later, noise
-    return lax.scan(visit, lane_starts(layout, latents.topic_prior, assignment), blocks)[1]
+    return layout.walk(visit, lane_starts(layout, latents.topic_prior, assignment))
 
 
 def _largest(by_topic: Array) -> Array:

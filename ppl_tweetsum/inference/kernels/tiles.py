@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from jaxtyping import Bool, Float, Int
 
 from ppl_tweetsum.corpus.phrases import LONGEST, NO_WORD
@@ -59,6 +59,10 @@ class Lexicon(NamedTuple):
         return (entries >= len(self.numbers) - EMPTY_WORDS) & (entries < len(self.numbers))
 
 
+def row_of(array: AnyArray, index: Array) -> Array:
+    return lax.dynamic_index_in_dim(array, index, keepdims=False, allow_negative_indices=False)
+
+
 def rows_of(table: AnyArray, indices: AnyArray) -> Array:
     """Index a table without checking the indices, which would cost as much as reading it."""
     return jnp.asarray(table).at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
@@ -81,8 +85,9 @@ def tile_words(
     tile_length = length.ravel()[slots]
     depth = min(widest, PLACES_IN_ROW)
     row_tile, row_piece = np.nonzero(np.arange(0, widest, depth) < tile_length.max(axis=1)[:, None].clip(1))
-    usual_rows = len(length) if widest == depth else 3 * smallest // num_lanes
-    num_rows = bucket(max(len(row_tile), usual_rows), 1)
+    # As a multiple of the steps, the number of rows changes only when theirs does, or the style of the posts.
+    usual = 1 if widest == depth else 3
+    num_rows = len(length) * bucket(max(-(-len(row_tile) // len(length)), usual), 0, 4)
 
     num_words = bucket(prior.shape[1] + EMPTY_WORDS, 2 * smallest)
     entries, repeats = _number_repeats(words.reshape(-1, widest), num_words)
@@ -97,7 +102,7 @@ def tile_words(
 
     # Unused entries stand for an empty word.
     plain = np.stack([np.arange(num_words), np.zeros(num_words), np.ones(num_words)])
-    unused = bucket(repeats.shape[1], smallest // 4 + 1) - repeats.shape[1]
+    unused = bucket(repeats.shape[1], smallest // 4 + 1, 1) - repeats.shape[1]
     word, before, copies = np.hstack([plain, repeats, plain[:, [-1] * unused]])
     distinct, kind = _distinct_priors(prior, smallest)
     prior_row = np.full(num_words, len(distinct) - 1, np.int32)
@@ -139,7 +144,7 @@ def _distinct_priors(
     factors = np.random.default_rng(0).integers(2**64, size=len(columns), dtype=np.uint64)
     hashes = np.einsum("k,kw->w", factors, columns.view(np.uint32))
     _, first, kind = np.unique(hashes, return_index=True, return_inverse=True)
-    unused = bucket(len(first) + 1, smallest // 2 + 1) - len(first)
+    unused = bucket(len(first) + 1, smallest // 2 + 1, 1) - len(first)
     return np.pad(columns[:, first].T, [(0, unused), (0, 0)], constant_values=1), kind
 
 

@@ -48,7 +48,7 @@ def lane_starts(layout: Layout, prior: TopicPrior, topics: Topics) -> Memory:
 
     steps = lanes.steps.length, lanes.time_to_end, topics
     at_end = layout.all_lanes(jnp.stack(lax.scan(add_step, empty[:2], steps)[0]))
-    duration = layout.all_lanes(lanes.steps.gap[0] + lanes.time_to_end[0])
+    duration = layout.all_lanes(layout.after(at_end, jnp.asarray(lanes.steps.gap[0] + lanes.time_to_end[0])))
 
     def earlier(array: Array, distance: Array | int) -> Array:
         padded = jnp.concatenate([jnp.zeros_like(array), array], axis=-1)

@@ -17,7 +17,14 @@ from jaxtyping import Float, Int, Shaped
 
 from ppl_tweetsum.inference.compile.staging import apart
 from ppl_tweetsum.inference.kernels.layout import Layout
-from ppl_tweetsum.inference.kernels.tiles import EMPTY_WORDS, LONGEST_PHRASE, PLACES_IN_ROW, Lexicon, rows_of
+from ppl_tweetsum.inference.kernels.tiles import (
+    EMPTY_WORDS,
+    LONGEST_PHRASE,
+    PLACES_IN_ROW,
+    Lexicon,
+    row_of,
+    rows_of,
+)
 from ppl_tweetsum.models.decay import AnyArray
 
 Assignment = Int[Array, "step lane"]
@@ -36,7 +43,7 @@ class _Terms(NamedTuple):
 def count_words(layout: Layout, assignment: Assignment) -> Counts:
     """Count each topic's words, in integers: float32 stops counting at 2²⁴."""
     shape = len(layout.lexicon.word), len(layout.lexicon.prior_total)
-    topics = rows_of(_tiled(layout, assignment), layout.lexicon.row_tile)
+    topics = apart(rows_of(_tiled(layout, assignment), layout.lexicon.row_tile))
     cells = jnp.zeros(shape, layout.count_type).ravel().at[_entries(layout) * shape[1] + topics[:, None]]
     return _by_word(
         layout, cells.add(1, mode="promise_in_bounds", wrap_negative_indices=False).reshape(shape)
@@ -59,10 +66,10 @@ def word_terms(
     over_other, over_own = (jnp.pad(-jnp.cumsum(x, axis=0), [(1, 0), (0, 0)]) for x in (added, removed))
 
     def of_tile(tile: Array) -> _Terms:
-        length, topics = jnp.ones(1, int) if widest == 1 else _row(tiles.length, tile), _row(tiled, tile)
+        length, topics = jnp.ones(1, int) if widest == 1 else row_of(tiles.length, tile), row_of(tiled, tile)
 
         def add_row(row: Array, sums: _Terms) -> _Terms:
-            words = apart(_row(entries, row))
+            words = apart(row_of(entries, row))
             own = apart(rows_of(above.ravel(), apart(words * num_topics + topics)))
             own = apart(jnp.where(lexicon.is_empty(words), 0, jnp.log(jnp.expm1(own))))
             return _Terms(
@@ -73,7 +80,9 @@ def word_terms(
         below = _Terms(rows_of(over_other, length), rows_of(over_own.ravel(), length * num_topics + topics))
         if widest <= PLACES_IN_ROW:
             return add_row(tile, below)
-        return lax.fori_loop(_row(lexicon.first_row, tile), _row(lexicon.first_row, tile + 1), add_row, below)
+        return lax.fori_loop(
+            row_of(lexicon.first_row, tile), row_of(lexicon.first_row, tile + 1), add_row, below
+        )
 
     of_all = None if tiles.position is None else lax.map(of_tile, jnp.arange(len(tiled)))
 
@@ -81,9 +90,11 @@ def word_terms(
         if (position := tiles.position) is None:
             other, own = of_tile(step)
         else:
-            other, own = jax.tree.map(lambda x: rows_of(lax.collapse(x, 0, 2), _row(position, step)), of_all)
+            other, own = jax.tree.map(
+                lambda x: rows_of(lax.collapse(x, 0, 2), row_of(position, step)), of_all
+            )
         return jnp.where(
-            _row(assignment, step) == jnp.arange(num_topics)[:, None], apart(own), apart(apart(other).T)
+            row_of(assignment, step) == jnp.arange(num_topics)[:, None], apart(own), apart(apart(other).T)
         )
 
     return of_step
@@ -154,10 +165,6 @@ def _by_word(layout: Layout, by_entry: Shaped[Array, "entry topic"]) -> Shaped[A
     counts = by_entry.at[layout.lexicon.word[num_words:]].add(repeats, mode="promise_in_bounds")
     blank = jnp.zeros_like(counts[num_words - EMPTY_WORDS :])
     return layout.total(lax.dynamic_update_slice_in_dim(counts, blank, num_words - EMPTY_WORDS, 0))
-
-
-def _row(array: AnyArray, index: Array) -> Array:
-    return lax.dynamic_index_in_dim(array, index, keepdims=False, allow_negative_indices=False)
 
 
 def _add_at(sums: Array, tile: AnyArray, terms: Array | int) -> Array:
