@@ -1,5 +1,7 @@
 """Texts as sequences of words, signs and numbers, in which a number has its value however it is written."""
 
+import re
+
 import numpy as np
 import polars as pl
 from text_to_num import alpha2digit
@@ -21,6 +23,10 @@ _PAIR = r"[0-9]{1,3} ?[-–x] ?[0-9]{1,3}\b"
 _TOKEN = rf"[0-9]+(?::[0-9]+)+|{_PAIR}|(?:{_DIGITS})(?:{_MULTIPLE}|{_ORDINAL})?|{WORD}|\S"
 # The converter would make 100 of "hundreds". It does not know "hundredsz".
 _VAGUE = r"(?i)\b(hundreds|thousands|cientos|miles)\b"
+_RELATIVES = ["es", "pt", "it", "fr"]
+_DOZEN = "(?:dozen|docenas?|d[úu]zias?|dozzin[ae]|douzaines?)"
+_HALF = "half[ -]a|(?:a )?half|media|meia|mezza|(?:1 |une )?demi"
+_DOZENS = re.compile(rf"(?i)\b(?:(?P<half>{_HALF})|(?P<count>[0-9]{{1,2}})|a|un[ae]|uma)[ -]{_DOZEN}\b")
 _SUFFIXES = {"k": "1000", "m": "1000000", "bn": "1000000000", "mila": "1000", "milioni": "1000000"}
 
 
@@ -37,15 +43,35 @@ def cut_with_numbers(texts: pl.Series) -> pl.DataFrame:
     plain = texts.str.replace(REPOST, "").str.replace_all(LINK, A_LINK).str.replace_all(MENTION, A_MENTION)
     plain = plain.str.replace_all(_VAGUE, "${1}z").str.replace_all("&amp;", "&", literal=True)
     words = folded(read_words(texts))
-    languages = languages_of(words)
-    languages = languages.fill_null(languages.drop_nulls().mode().min() or "en")
-    tokens = Lists.of(in_digits(plain.str.normalize("NFKC"), words, languages).str.extract_all(_TOKEN))
+    plain = _without_dozens(in_digits(plain.str.normalize("NFKC"), words, _languages(words)))
+    tokens = Lists.of(plain.str.extract_all(_TOKEN))
     types = tokens.values.to_frame("token")
     numbers = _with_values(types.filter(pl.col("token").str.contains("^[0-9]")))
     types = types.join(numbers, "token", "left", maintain_order="left").cast(
         {"token": pl.Enum(tokens.values)}
     )
     return types[tokens.value].insert_column(0, pl.Series("text", tokens.owner, pl.UInt32))
+
+
+def _languages(words: Lists) -> pl.Series:
+    """Guess each text's language. The commonest fills the gaps, and wins a tie with a relative."""
+    guessed = languages_of(words)
+    commonest = str(guessed.drop_nulls().mode().min() or "en")
+    if commonest in _RELATIVES:
+        is_tie = guessed.is_in(_RELATIVES) & (languages_of(words, commonest) == commonest)
+        guessed = guessed.set(is_tie.fill_null(False), commonest)
+    return guessed.fill_null(commonest)
+
+
+def _without_dozens(texts: pl.Series) -> pl.Series:
+    """Multiply out "2 dozen", "a dozen" and "half a dozen". Bare "dozens" are no number."""
+
+    def product(found: re.Match[str]) -> str:
+        return str(6 if found["half"] else 12 * int(found["count"] or 1))
+
+    rows = texts.str.contains(f"(?i){_DOZEN}").arg_true()
+    multiplied = [_DOZENS.sub(product, text) for text in texts.gather(rows)]
+    return texts.clone().scatter(rows, pl.Series(multiplied, dtype=pl.String))
 
 
 def in_digits(texts: pl.Series, words: Lists, languages: pl.Series) -> pl.Series:
