@@ -49,7 +49,7 @@ class Posterior:
     @cached_property
     def topic_shares(self) -> Float[np.ndarray, " topic"]:
         """Return the expected share of all the words."""
-        words = self.corpus.length.astype(np.float64) @ self.estimate.phrase_topics
+        words = np.einsum("p,pt->t", self.corpus.length, self.estimate.phrase_topics, dtype=np.float64)
         return words / words.sum()
 
     @property
@@ -126,6 +126,7 @@ class Posterior:
         return predictor(self.declared, self.estimate, corpus.recut(self.corpus.unit))
 
     def _by_document(self, corpus: Corpus, phrase_topics: np.ndarray) -> np.ndarray:
-        words = sum_by_document(corpus, phrase_topics * corpus.length[:, None])
+        words = sum_by_document(corpus, phrase_topics.astype(np.float32, copy=False), corpus.length)
         words[words.sum(1) == 0] = self.topic_shares
-        return words / words.sum(1, keepdims=True)
+        words /= words.sum(1, keepdims=True)
+        return words

@@ -91,9 +91,9 @@ class Predictor(NamedTuple):
         return overall[:, 0], by_topic
 
 
-def sum_by_document(corpus: Corpus, by_phrase: np.ndarray) -> np.ndarray:
+def sum_by_document(corpus: Corpus, by_phrase: np.ndarray, weights: np.ndarray | int = 1) -> np.ndarray:
     count = corpus.num_phrases
-    cells = np.ones(count, np.float32), corpus.phrases.document, np.arange(count + 1)
+    cells = np.full(count, weights, np.float32), corpus.phrases.document, np.arange(count + 1)
     return sparse.csc_array(cells, shape=(corpus.num_documents, count)) @ by_phrase
 
 
