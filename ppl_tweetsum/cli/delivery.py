@@ -34,6 +34,14 @@ def check_outputs(inputs: list[Path], report: Path | None, posts: Path | None) -
         output.table_writer(posts)
 
 
+def fetch_for_labels(format: Format, report: Path | None, ids: bool, spacy_model: object) -> None:
+    """Fetch the pipeline that will name the aspects, lest the command fail for want of it after its work."""
+    if spacy_model is None and (format in ("json", "csv") or report or ids):
+        from ppl_tweetsum.text.tagging.pipelines import default_pipeline
+
+        default_pipeline()
+
+
 def deliver(
     run: "Run",
     format: Format,

@@ -221,3 +221,18 @@ def test_format_1_opens_whole_and_carries_on(demo, tmp_path):
     summary = ts.update(shutil.copytree(SAVES / "format1", tmp_path / "run"), demo)
     assert len(summary.lines) == 3
     assert 200 < summary.counts["new"] < 300
+
+
+def test_format_2_opens_whole_and_carries_on(demo, tmp_path):
+    """Never make this save again. It has no tags, and the output of a classifier that may be outdated."""
+    expected = json.loads((SAVES / "format2.json").read_text())
+    fit = ts.load(SAVES / "format2")
+    assert fit.corpus.posts["id"].to_list() == expected["ids"]
+    assert fit.post_topics.argmax(1).tolist() == expected["topics"]
+    assert fit.top_words(5) == expected["top_words"]
+    assert fit.estimate.partitions[0].tolist() == expected["first_partition"]
+    assert fit.checkpoint.shown == expected["shown"]
+    assert len(fit.summarize(3).to_dict()["aspects"]) == fit.num_topics
+    summary = ts.update(shutil.copytree(SAVES / "format2", tmp_path / "run"), demo)
+    assert len(summary.lines) == 3
+    assert 200 < summary.counts["new"] < 300

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.text.tagging import pipelines
 
@@ -87,3 +88,10 @@ def test_a_cache_that_cannot_be_written(download, monkeypatch, tmp_path):
 def test_an_unknown_pipeline_names_the_option():
     with pytest.raises(InputError, match=r"(?s)'no_such_pipeline'.*`spacy_model`"):
         pipelines.load_pipeline("no_such_pipeline")
+
+
+def test_a_command_that_will_show_labels_fails_before_it_saves(download, tweetsum, tmp_path):
+    download("raise OSError('no route')")
+    refused = tweetsum("summarize", DEMO_POSTS, "--format", "json", "--save", tmp_path / "run")
+    assert refused.code == 2 and "no route" in refused.err and "Rows read" not in refused.err
+    assert not (tmp_path / "run").exists()

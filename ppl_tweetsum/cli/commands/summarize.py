@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver
+from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver, fetch_for_labels
 from ppl_tweetsum.cli.options import FLAGS, Files, Options, Report, takes
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL
@@ -37,6 +37,7 @@ def command(
     if save:
         check_target(save)
     check_outputs(files, report, posts)
+    fetch_for_labels(format, report, ids, options.get("spacy_model"))
     summary = summarize(files, **options)
     if save:
         save_run(summary, save)

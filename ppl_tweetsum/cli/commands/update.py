@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver
+from ppl_tweetsum.cli.delivery import Format, Ids, Posts, Related, check_outputs, deliver, fetch_for_labels
 from ppl_tweetsum.cli.options import Files, Options, Report, takes
 
 
@@ -41,4 +41,5 @@ def command(
     from ppl_tweetsum.api.updating import update
 
     check_outputs([*files, folder / "fit.json", *folder.glob("*-*.parquet")], report, posts)
+    fetch_for_labels(format, report, ids, options.get("spacy_model"))
     deliver(update(folder, files, **options), format, report, related, ids, posts)
