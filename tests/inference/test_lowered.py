@@ -47,6 +47,12 @@ def test_a_damaged_file_is_made_again(traces, tmp_path):
     assert len(traces) == 2
 
 
+def test_what_cannot_be_exported_runs_all_the_same(traces, monkeypatch, tmp_path):
+    monkeypatch.delattr(jax.export, "export")
+    in_a_new_run(COUNTS, 1)
+    assert traces and not list(tmp_path.iterdir())
+
+
 def test_code_of_the_users_is_not_kept(traces):
     in_a_new_run(COUNTS, 1, lambda counts, prior: mean_topic_words(counts, prior))
     assert not traces

@@ -39,11 +39,14 @@ def kept_between_runs(function: Callable[..., Any], static: tuple[str, ...]) -> 
         leaves, tree = jax.tree.flatten(dict(arguments))
         types = [jax.typeof(leaf) for leaf in leaves]
         path = _path(function, fixed, tree, types)
-        if path is None:
+        kept = _read(path) if path else None
+        if path and not kept:
+            # JAX cannot export or pickle everything. An error of the function's own is raised below.
+            with suppress(Exception):
+                kept = _export(lambda *given: function(**fixed, **jax.tree.unflatten(tree, given)), leaves)
+                path.write_bytes(zlib.compress(pickle.dumps(kept), 1))
+        if not kept:
             return function(*positional, **keywords)
-        if (kept := _read(path)) is None:
-            kept = _export(lambda *given: function(**fixed, **jax.tree.unflatten(tree, given)), leaves)
-            _write(path, kept)
         exported, result_tree = kept
         return jax.tree.unflatten(result_tree, exported.call(*leaves))
 
@@ -101,10 +104,5 @@ def _read(path: Path) -> tuple[jax.export.Exported, PyTreeDef] | None:
     try:
         # The folder is closed to other users, and holds programs that get run in any case.
         return pickle.loads(zlib.decompress(path.read_bytes()))
-    except (OSError, zlib.error):  # zlib has a checksum, so a file that is cut short is made again.
+    except Exception:  # It is absent or, as zlib's checksum shows, damaged. Unpickling may raise anything.
         return None
-
-
-def _write(path: Path, kept: tuple[jax.export.Exported, PyTreeDef]) -> None:
-    with suppress(OSError):
-        path.write_bytes(zlib.compress(pickle.dumps(kept), 1))
