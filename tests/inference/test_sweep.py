@@ -189,6 +189,19 @@ def test_posts_in_order_of_length_have_the_conditionals_of_the_equations(scale):
     np.testing.assert_allclose(conditionals_of(declared, assignment, 2), expected, rtol=2e-3, atol=1e-7)
 
 
+def test_a_site_that_reads_the_words_gets_them():
+    def model(corpus, num_topics):
+        assignment = models.topics_and_words(corpus, num_topics, ALPHA, BETA)
+        with numpyro.plate("phrase", corpus.num_phrases):
+            numpyro.sample("first", dist.Poisson(1.0 + assignment), obs=corpus.words[:, 0])
+
+    corpus, assignment = ragged_corpus(30, "post"), np.arange(30, dtype=np.int32) % 3
+    terms = stats.poisson.logpmf(corpus.words[:, :1], 1 + np.arange(3))
+    expected = [equations.conditional(corpus, assignment, n, ALPHA, BETA, *NO_DECAY, terms) for n in range(30)]
+    found = conditionals_of(declare(model, corpus, 3), assignment)
+    np.testing.assert_allclose(found, expected, rtol=2e-3, atol=1e-7)
+
+
 def test_a_post_of_hundreds_of_phrases_counts_them_all():
     corpus = corpus_of([" ".join(["a"] * 300), "b"], unit="word")
     declared, assignment = (

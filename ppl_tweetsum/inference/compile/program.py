@@ -61,12 +61,21 @@ class Program:
     terms: Staged
     by_table: bool
     """Whether `terms` gives a whole [topic, phrase] table, not the term of one phrase."""
+    width: int
+    """How many places a phrase has for its words."""
+    reads_words: bool
+    """Whether the term of one phrase needs its words. If not, a phrase may come without them."""
 
     def phrase_term(self, values: Values) -> PhraseTerm:
         if self.by_table:
             table = self.terms(values)
             return lambda _phrase, row, topic: sum((site[topic, row] for site in table.values()), 0.0)
-        return lambda phrase, _row, topic: sum(self.terms(values, phrase, topic).values(), 0.0)
+
+        def term(phrase: Phrases, _row: AnyArray, topic: Array) -> Any:
+            whole = phrase if self.reads_words else phrase._replace(words=np.zeros(self.width, np.int32))
+            return sum(self.terms(values, whole, topic).values(), 0.0)
+
+        return term
 
     def every_topic(self, values: Values) -> Callable[[Phrases, AnyArray], Array]:
         """Return a function from a block of phrases and their rows to their [topic, phrase] terms."""
@@ -152,6 +161,7 @@ def stage_program(model: BoundModel, structure: Structure, by_table: bool) -> Pr
         return axis if axis is not None and shape[axis : axis + 1] == (model.num_topics,) else None
 
     examples: tuple[Any, ...] = () if by_table else (corpus.phrases.take(0), np.int32(0))
+    terms = Staged(table if by_table else one_phrase, structure.latents, *examples, is_shipped=model.is_shipped)
     return Program(
         num_topics=model.num_topics,
         num_latents=sum(sizes),
@@ -160,8 +170,8 @@ def stage_program(model: BoundModel, structure: Structure, by_table: bool) -> Pr
         learned=structure.learned,
         is_hierarchical=structure.is_hierarchical,
         latents_at=Staged(latents_at, np.zeros(sum(sizes)), is_shipped=model.is_shipped),
-        terms=Staged(
-            table if by_table else one_phrase, structure.latents, *examples, is_shipped=model.is_shipped
-        ),
+        terms=terms,
+        width=corpus.words.shape[1],
+        reads_words=not by_table and terms.reads(structure.latents, *examples)[1].words,
         by_table=by_table,
     )

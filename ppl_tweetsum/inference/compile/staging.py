@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 import jax
+from jax.interpreters.partial_eval import dce_jaxpr
 from jaxtyping import PyTree
 
 from ppl_tweetsum import runtime
@@ -83,6 +84,12 @@ class Staged:
 
     def __call__(self, *arguments: Any) -> Any:
         return _call(self, *arguments)
+
+    def reads(self, *examples: Any) -> tuple[Any, ...]:
+        """Return arguments like `examples` in which each array is replaced by whether the result needs it."""
+        traced = self.jitted.trace(*examples).jaxpr.jaxpr
+        is_read = dce_jaxpr(traced, [True] * len(traced.outvars))[1]
+        return jax.tree.unflatten(jax.tree.structure(examples), is_read)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Staged) and self._fingerprint == other._fingerprint

@@ -114,7 +114,7 @@ class CollapsedGibbs:
 
     def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
-        return lay_out(declared, devices[:1], smallest=1) if self.exact else lay_out(declared, devices)
+        return lay_out(declared, devices[:1], smallest=1, with_words=True) if self.exact else lay_out(declared, devices)
 
     @property
     def step_options(self) -> dict[str, Any]:

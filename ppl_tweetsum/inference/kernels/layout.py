@@ -54,6 +54,8 @@ class Layout:
     lexicon: Lexicon
     whole_posts: bool = field(metadata={"static": True})
     """Whether every post is one phrase."""
+    widest: int = field(metadata={"static": True})
+    """The most words that a phrase can have."""
     count_type: type = field(metadata={"static": True})
     """An integer type that holds any word's count. Narrow ones are quicker to add up and to exchange."""
     later_type: type = field(metadata={"static": True})
@@ -171,8 +173,12 @@ class Layout:
         return replace(self, **specs)
 
 
-def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = SMALLEST) -> Layout:
-    """Lay the corpus out in host arrays of at least `smallest` slots. The devices will share it evenly."""
+def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = SMALLEST, *, with_words: bool = False) -> Layout:
+    """Lay the corpus out in host arrays of at least `smallest` slots. The devices will share it evenly.
+
+    The tiles hold the words. The lanes, where they take much room, have them only `with_words`, or for a model
+    that reads them in further sites.
+    """
     phrases = declared.corpus.phrases
     count = len(phrases.time)
     size = bucket(count, smallest)
@@ -187,18 +193,19 @@ def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = S
     rows, live = (
         _by_length(phrases, num_lanes, smallest) if is_free else _in_time(openings, num_lanes, smallest)
     )
-    slots = phrases.take(rows)
+    keeps_words = with_words or declared.program.reads_words
+    slots = (phrases if keeps_words else phrases._replace(words=phrases.words[:, :0])).take(rows)
     steps = Step(slots.gap * live, slots.opens | ~live, (slots.length * live).astype(np.float32))
     elapsed = np.cumsum(steps.gap, axis=0, dtype=np.float64)
     lanes = Lanes(slots, rows, live, steps, (elapsed[-1] - elapsed).astype(np.float32))
     sort = not is_free and phrases.words.shape[1] > PLACES_IN_ROW
     tiles, lexicon = tile_words(
-        slots.words, slots.length * live, declared.word_prior, len(devices), smallest, sort=sort
+        phrases.words, rows, slots.length * live, declared.word_prior, len(devices), smallest, sort=sort
     )
     commonest = declared.corpus.word_counts.sum(axis=0).max()
     types = _holding(commonest, np.uint16), _holding(np.diff(openings).max(), np.uint8)
     mesh = Mesh(np.array(devices), ("lane",)) if len(devices) > 1 else None
-    return Layout(lanes, tiles, lexicon, whole_posts, *types, mesh)
+    return Layout(lanes, tiles, lexicon, whole_posts, declared.program.width, *types, mesh)
 
 
 def _in_time(

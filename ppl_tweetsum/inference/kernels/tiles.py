@@ -69,7 +69,8 @@ def rows_of(table: AnyArray, indices: AnyArray) -> Array:
 
 
 def tile_words(
-    words: Int[np.ndarray, "step lane place"],
+    words: Int[np.ndarray, "phrase place"],
+    phrases: Int[np.ndarray, "step lane"],
     length: Int[np.ndarray, "step lane"],
     prior: Float[np.ndarray, "topic word"],
     num_devices: int,
@@ -78,7 +79,7 @@ def tile_words(
     sort: bool,
 ) -> tuple[Tiles, Lexicon]:
     """Cut the phrases into tiles, and number their words and repeats of words."""
-    _, num_lanes, widest = words.shape
+    num_lanes, widest = length.shape[1], words.shape[1]
     slots, slot, position = np.arange(length.size).reshape(length.shape), None, None
     if sort:
         slots, slot, position = _sorted_slots(length, num_devices)
@@ -90,9 +91,10 @@ def tile_words(
     num_rows = len(length) * bucket(max(-(-len(row_tile) // len(length)), usual), 0, 4)
 
     num_words = bucket(prior.shape[1] + EMPTY_WORDS, 2 * smallest)
-    entries, repeats = _number_repeats(words.reshape(-1, widest), num_words)
+    entries, repeats = _number_repeats(words, num_words)
 
-    found = entries.reshape(length.size, -1, depth)[slots[row_tile], row_piece[:, None]].swapaxes(1, 2)
+    found = entries.reshape(len(words), -1, depth)[phrases.ravel()[slots[row_tile]], row_piece[:, None]].swapaxes(1, 2)
+    del entries
     rows = np.full((num_rows, depth, num_lanes), num_words - 1 - np.arange(num_lanes) % EMPTY_WORDS, np.int32)
     np.copyto(rows[: len(row_tile)], found, where=(found != NO_WORD) & (tile_length[row_tile, None] > 0))
 
@@ -169,11 +171,14 @@ def _number_repeats(
 
     The order of a phrase's words makes no difference to its probability, so copies are put side by side.
     """
-    entries = np.sort(words, axis=1)[:, ::-1].copy()
-    is_copy = np.pad(
-        (entries[:, 1:] == entries[:, :-1]) & (entries[:, 1:] != NO_WORD), [(0, 0), (1, 0)]
-    ).ravel()
-    places = np.flatnonzero(is_copy | np.roll(is_copy, -1))
+    entries = -words  # Sorted downwards, the empty places stay last.
+    entries.sort(axis=1)
+    entries *= -1
+    is_copy = np.zeros(words.shape, bool)
+    np.equal(entries[:, 1:], entries[:, :-1], out=is_copy[:, 1:], where=entries[:, 1:] != NO_WORD)
+    is_copy = is_copy.ravel()
+    copies = np.flatnonzero(is_copy)
+    places = np.union1d(copies, copies - 1)
     run, starts = np.cumsum(~is_copy[places]) - 1, places[~is_copy[places]]
     shape = num_words, LONGEST_PHRASE, LONGEST_PHRASE + 1
     triples = entries.ravel()[places], places - starts[run], np.bincount(run)[run]

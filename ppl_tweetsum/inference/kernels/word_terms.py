@@ -59,7 +59,7 @@ def word_terms(
     """
     lexicon, tiles, num_topics = layout.lexicon, layout.tiles, counts.shape[1]
     above, entries, tiled = _log_numerators(lexicon, counts), _entries(layout), _tiled(layout, assignment)
-    widest = layout.lanes.phrases.words.shape[-1]
+    widest = layout.widest
     size, place = counts.sum(0, dtype=jnp.int32), jnp.arange(LONGEST_PHRASE)[:, None]
     added = jnp.log(size + place + lexicon.prior_total)
     removed = jnp.log(jnp.maximum(size - place - 1, 0) + lexicon.prior_total)
