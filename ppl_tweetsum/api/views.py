@@ -28,7 +28,7 @@ def _shown_words(fit: FitRecord) -> list[list[str]]:
 
 
 def topic_table(fit: FitRecord) -> pl.DataFrame:
-    posts = np.bincount(fit.document_topics.argmax(1)[fit.corpus.post_document], minlength=fit.num_topics)
+    posts = np.bincount(fit.main_topics[fit.corpus.post_document], minlength=fit.num_topics)
     words = [", ".join(words) for words in _shown_words(fit)]
     table = pl.DataFrame({"share": fit.topic_shares, "posts": posts, "words": words})
     medians = topic_times(fit).drop(cs.ends_with("_low", "_high"))

@@ -53,7 +53,7 @@ def summarize_days(
     summary = build_summary(
         corpus,
         chosen,
-        posterior.document_topics.argmax(axis=1),
+        posterior.main_topics,
         any_length,
         claims=claims,
         grouping=grouping,

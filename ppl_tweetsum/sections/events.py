@@ -59,7 +59,7 @@ def summarize_fitted_events(
     posterior: Posterior, settings: Settings, update: Update | None, claims: Claims, classified: Classified
 ) -> Summary:
     """Summarize each event by the topics of one fit to all of them, which stay the aspects."""
-    corpus, grouping, topics = posterior.corpus, Grouping.of(posterior), posterior.document_topics.argmax(1)
+    corpus, grouping, topics = posterior.corpus, Grouping.of(posterior), posterior.main_topics
     any_length = replace(settings, k="auto")
     whole = build_summary(corpus, [], topics, any_length, claims=claims, num_aspects=posterior.num_topics)
     perplexity = posterior.topic_perplexity() if settings.paper else None

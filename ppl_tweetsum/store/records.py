@@ -145,14 +145,14 @@ def fields_from(
     record, tables, arrays = contents
     corpus = _corpus(contents, spacy_model)
     estimate = Estimate(
-        phrase_topics=arrays["phrase_topics"],
+        tallies=arrays["phrase_topics"],
         topic_words=arrays["topic_words"],
         chains={name: arrays[f"site/{name}"] for name in record["sites"]},
         log_joint=arrays["log_joint"],
         converged=record["converged"],
         partitions=arrays.get("partitions"),
     )
-    if estimate.phrase_topics.shape != (corpus.num_phrases, record["model"]["num_topics"]):
+    if estimate.tallies.shape != (corpus.num_phrases, record["model"]["num_topics"]):
         raise ValueError("its topics do not match its posts")
     by_topic = [name for name, x in estimate.chains.items() if x.shape[2:] == estimate.topic_words.shape[:1]]
     # Saves of release 0.1 name neither.

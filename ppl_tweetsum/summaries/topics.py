@@ -26,7 +26,7 @@ def summarize_topics(
     With `paper`, each topic is represented by its post of lowest perplexity, and "auto" means every topic.
     Otherwise the lines tell the developments that matter most, as the settings direct.
     """
-    corpus, topics = posterior.corpus, posterior.document_topics.argmax(axis=1)
+    corpus, topics = posterior.corpus, posterior.main_topics
     grouping = Grouping.of(posterior)
     notes: list[str] = []
     if settings.paper:

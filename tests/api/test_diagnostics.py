@@ -126,7 +126,7 @@ def test_planted_topics_are_more_stable_than_spare_ones(planted_fit):
 
 def test_agreement_is_the_jaccard_index_of_matched_topics(planted_fit):
     def fit_with(topics, order):
-        tables = {"phrase_topics": np.eye(3)[topics][:, order], "topic_words": planted_fit.topic_words[order]}
+        tables = {"tallies": np.eye(3)[topics][:, order], "topic_words": planted_fit.topic_words[order]}
         return replace(planted_fit, estimate=planted_fit.estimate._replace(**tables))
 
     topics = np.repeat(range(3), 150)

@@ -97,7 +97,7 @@ def test_the_start_is_the_previous_fit(planted_fit):
 def test_topics_that_swapped_places_get_their_numbers_back(planted_fit):
     estimate, order = planted_fit.estimate, [1, 2, 0]
     swapped = estimate._replace(
-        phrase_topics=estimate.phrase_topics[:, order],
+        tallies=estimate.tallies[:, order],
         topic_words=estimate.topic_words[order],
         chains={name: draws[..., order] for name, draws in estimate.chains.items()},
     )

@@ -39,7 +39,7 @@ def laws(one_sweep, name, inheritance):
         terms = equations.log_times(corpus, PEAK, SPREAD, 0.5 * corpus.share)
         held = handlers.condition(models.gdtm, {"peak": PEAK, "spread": SPREAD})
         declared = declare(held, corpus, 2, tau=1.0, time_weight=0.5, inheritance=inheritance, **PRIORS)
-    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1)
+    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1, with_words=True)
 
     @jax.jit
     def run(layout, keys):
@@ -87,7 +87,7 @@ def test_the_hamiltonian_step_keeps_the_joint_distribution():
     """
     corpus, options = ragged_corpus(12, "post"), {"tau": 1.0, "time_weight": 1.0, "inheritance": 5.0}
     declared = declare(models.gdtm, corpus, 2, **options)
-    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1)
+    program, layout = declared.program, lay_out(declared, jax.devices()[:1], smallest=1, with_words=True)
 
     def trial(key):
         data_key, *step_keys = jax.random.split(key, 5)

@@ -197,7 +197,9 @@ def test_a_site_that_reads_the_words_gets_them():
 
     corpus, assignment = ragged_corpus(30, "post"), np.arange(30, dtype=np.int32) % 3
     terms = stats.poisson.logpmf(corpus.words[:, :1], 1 + np.arange(3))
-    expected = [equations.conditional(corpus, assignment, n, ALPHA, BETA, *NO_DECAY, terms) for n in range(30)]
+    expected = [
+        equations.conditional(corpus, assignment, n, ALPHA, BETA, *NO_DECAY, terms) for n in range(30)
+    ]
     found = conditionals_of(declare(model, corpus, 3), assignment)
     np.testing.assert_allclose(found, expected, rtol=2e-3, atol=1e-7)
 

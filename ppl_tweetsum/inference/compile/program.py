@@ -161,7 +161,9 @@ def stage_program(model: BoundModel, structure: Structure, by_table: bool) -> Pr
         return axis if axis is not None and shape[axis : axis + 1] == (model.num_topics,) else None
 
     examples: tuple[Any, ...] = () if by_table else (corpus.phrases.take(0), np.int32(0))
-    terms = Staged(table if by_table else one_phrase, structure.latents, *examples, is_shipped=model.is_shipped)
+    terms = Staged(
+        table if by_table else one_phrase, structure.latents, *examples, is_shipped=model.is_shipped
+    )
     return Program(
         num_topics=model.num_topics,
         num_latents=sum(sizes),

@@ -37,14 +37,14 @@ class Aligner:
     Phrases tell topics apart whichever site sorted them, as words may not. Only topics of one kind swap.
     """
 
-    def __init__(self, num_phrases: int, kinds: Int[np.ndarray, " topic"]) -> None:
+    def __init__(self, num_phrases: int, kinds: Int[np.ndarray, " topic"], num_draws: int) -> None:
         self._kinds, self._order = kinds, np.arange(len(kinds))
-        self.tallies = np.zeros((num_phrases, len(kinds)), np.float32)
+        self.tallies = np.zeros((num_phrases, len(kinds)), np.min_scalar_type(num_draws))
 
     def add(self, assignment: Int[np.ndarray, " phrase"]) -> Order:
         """Tally a draw, and return the order of its topics."""
         spaced = slice(None, None, -(-len(assignment) // MATCHED_PHRASES))
-        topics, reference = assignment[spaced], self.tallies[spaced]
+        topics, reference = assignment[spaced], self.tallies[spaced].astype(np.float32)
         cells = np.ones(len(topics), np.float32), topics, np.arange(len(topics) + 1)
         overlap = (sparse.csc_array(cells, shape=reference.shape[::-1]) @ reference).T.astype(float)
         overlap[np.arange(len(overlap)), self._order] += 0.5  # Empty topics keep their numbers.

@@ -12,8 +12,8 @@ from ppl_tweetsum.models.decay import AnyArray
 
 
 class Estimate(NamedTuple):
-    phrase_topics: Float[np.ndarray, "phrase topic"]
-    """Each phrase's probability of each topic."""
+    tallies: Shaped[np.ndarray, "phrase topic"]
+    """Each phrase's probability of each topic or, in less room, the number of draws in which it had it."""
     topic_words: Float[np.ndarray, "topic word"]
     """The posterior means of the topics' word probabilities."""
     chains: dict[str, Float[np.ndarray, "chain draw ..."]]
@@ -24,6 +24,16 @@ class Estimate(NamedTuple):
     """None where the engine cannot tell by itself."""
     partitions: Int[np.ndarray, "draw phrase"] | None = None
     """A few draws of the assignment, each with its own numbers for the topics, if the engine has any."""
+
+    @property
+    def phrase_topics(self) -> Float[np.ndarray, "phrase topic"]:
+        """Each phrase's probability of each topic."""
+        return self.probabilities(slice(None))
+
+    def probabilities(self, phrases: slice) -> Float[np.ndarray, "some_phrase topic"]:
+        if self.tallies.dtype.kind == "f":
+            return self.tallies[phrases]
+        return np.divide(self.tallies[phrases], self.tallies[0].sum(), dtype=np.float32)
 
 
 class Inference(Protocol):

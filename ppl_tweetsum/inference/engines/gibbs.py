@@ -114,7 +114,11 @@ class CollapsedGibbs:
 
     def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
-        return lay_out(declared, devices[:1], smallest=1, with_words=True) if self.exact else lay_out(declared, devices)
+        return (
+            lay_out(declared, devices[:1], smallest=1, with_words=True)
+            if self.exact
+            else lay_out(declared, devices)
+        )
 
     @property
     def step_options(self) -> dict[str, Any]:
@@ -164,7 +168,10 @@ class _Average:
     def __init__(self, declared: Declared, num_draws: int) -> None:
         self.partitions: list[np.ndarray] = []
         self.spacing = -(-num_draws // KEPT_PARTITIONS)
-        self.declared, self.aligner = declared, Aligner(declared.corpus.num_phrases, declared.kinds)
+        self.declared, self.aligner = (
+            declared,
+            Aligner(declared.corpus.num_phrases, declared.kinds, num_draws),
+        )
         self.topic_words = np.zeros(declared.word_prior.shape)
         self.sites: list[dict[str, np.ndarray]] = []
         self.log_joint: list[float] = []
@@ -180,12 +187,10 @@ class _Average:
         self.log_joint.append(float(draw.log_density) + words_log_density(counts, prior))
 
     def estimate(self, num_chains: int) -> Estimate:
-        """Turn the sums into averages, which ends the adding."""
         count, sites = len(self.sites), jax.tree.map(lambda *draws: np.stack(draws), *self.sites)
         sites = self.declared.derive(sites) if self.has_swapped else sites
-        self.aligner.tallies /= count
         return Estimate(
-            phrase_topics=self.aligner.tallies,
+            tallies=self.aligner.tallies,
             topic_words=self.topic_words / count,
             chains={
                 name: x.reshape(num_chains, count // num_chains, *x.shape[1:]) for name, x in sites.items()

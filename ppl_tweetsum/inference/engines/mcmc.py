@@ -119,7 +119,10 @@ class GibbsKernel(MCMCKernel):
         topic_words, assignment = declared.collapsed_sites
         *batch, num_phrases = np.shape(samples[assignment])
         draws = {name: np.array(x).reshape(-1, *np.shape(x)[len(batch) :]) for name, x in samples.items()}
-        aligner, axes = Aligner(num_phrases, declared.kinds), {**declared.topic_axes, topic_words: 0}
+        aligner, axes = (
+            Aligner(num_phrases, declared.kinds, len(draws[assignment])),
+            {**declared.topic_axes, topic_words: 0},
+        )
         for number, topics in enumerate(draws[assignment]):
             order = aligner.add(topics)
             topics[:] = np.argsort(order)[topics]

@@ -115,7 +115,7 @@ class Variational:
             )
         sites = jax.device_get(_draws(program, check.state.gaussian, check.state.rng_key))
         return Estimate(
-            phrase_topics=layout.to_phrases(np.asarray(check.state.responsibilities)),
+            tallies=layout.to_phrases(np.asarray(check.state.responsibilities)),
             topic_words=mean_topic_words(check.counts, check.word_prior),
             chains={name: draws[None] for name, draws in sites.items()},
             log_joint=np.array([objective]),

@@ -173,11 +173,13 @@ class Layout:
         return replace(self, **specs)
 
 
-def lay_out(declared: Declared, devices: Sequence[jax.Device], smallest: int = SMALLEST, *, with_words: bool = False) -> Layout:
+def lay_out(
+    declared: Declared, devices: Sequence[jax.Device], smallest: int = SMALLEST, *, with_words: bool = False
+) -> Layout:
     """Lay the corpus out in host arrays of at least `smallest` slots. The devices will share it evenly.
 
-    The tiles hold the words. The lanes, where they take much room, have them only `with_words`, or for a model
-    that reads them in further sites.
+    The tiles hold the words. The lanes, where they take much room, have them only `with_words`, or for a
+    model that reads them in further sites.
     """
     phrases = declared.corpus.phrases
     count = len(phrases.time)

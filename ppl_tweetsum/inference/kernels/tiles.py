@@ -93,7 +93,9 @@ def tile_words(
     num_words = bucket(prior.shape[1] + EMPTY_WORDS, 2 * smallest)
     entries, repeats = _number_repeats(words, num_words)
 
-    found = entries.reshape(len(words), -1, depth)[phrases.ravel()[slots[row_tile]], row_piece[:, None]].swapaxes(1, 2)
+    found = entries.reshape(len(words), -1, depth)[
+        phrases.ravel()[slots[row_tile]], row_piece[:, None]
+    ].swapaxes(1, 2)
     del entries
     rows = np.full((num_rows, depth, num_lanes), num_words - 1 - np.arange(num_lanes) % EMPTY_WORDS, np.int32)
     np.copyto(rows[: len(row_tile)], found, where=(found != NO_WORD) & (tile_length[row_tile, None] > 0))
@@ -174,9 +176,9 @@ def _number_repeats(
     entries = -words  # Sorted downwards, the empty places stay last.
     entries.sort(axis=1)
     entries *= -1
-    is_copy = np.zeros(words.shape, bool)
-    np.equal(entries[:, 1:], entries[:, :-1], out=is_copy[:, 1:], where=entries[:, 1:] != NO_WORD)
-    is_copy = is_copy.ravel()
+    is_copy = np.zeros(words.size, bool)
+    flags = is_copy.reshape(words.shape)[:, 1:]
+    np.equal(entries[:, 1:], entries[:, :-1], out=flags, where=entries[:, 1:] != NO_WORD)
     copies = np.flatnonzero(is_copy)
     places = np.union1d(copies, copies - 1)
     run, starts = np.cumsum(~is_copy[places]) - 1, places[~is_copy[places]]

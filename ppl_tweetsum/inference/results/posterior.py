@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
-from jaxtyping import Float
+from jaxtyping import Float, Int
+from scipy import sparse
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError
@@ -14,6 +16,8 @@ from ppl_tweetsum.inference.engines.estimate import Estimate
 from ppl_tweetsum.inference.results.predictive import Predictor, predictor, sum_by_document
 from ppl_tweetsum.inference.results.samples import Samples
 from ppl_tweetsum.inference.results.simulation import Simulation, simulate
+
+BLOCK_DOCUMENTS = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +45,18 @@ class Posterior:
         """Return the expected share of each document's words in each topic."""
         return self._by_document(self.corpus, self.estimate.phrase_topics)
 
+    @cached_property
+    def main_topics(self) -> Int[np.ndarray, " document"]:
+        """Return the largest of each document's `document_topics`, without holding them all."""
+        corpus, found = self.corpus, np.full(self.corpus.num_documents, self.topic_shares.argmax())
+        for phrases in self._blocks():
+            documents, rows = np.unique(corpus.phrases.document[phrases], return_inverse=True)
+            words = sparse.csr_array(
+                (corpus.length[phrases].astype(np.float32), (rows, np.arange(len(rows))))
+            )
+            found[documents] = (words @ self.estimate.probabilities(phrases)).argmax(1)
+        return found
+
     @property
     def post_topics(self) -> Float[np.ndarray, "post topic"]:
         """Return `document_topics` for each row of the posts. One without words has the overall shares."""
@@ -49,7 +65,8 @@ class Posterior:
     @cached_property
     def topic_shares(self) -> Float[np.ndarray, " topic"]:
         """Return the expected share of all the words."""
-        words = np.einsum("p,pt->t", self.corpus.length, self.estimate.phrase_topics, dtype=np.float64)
+        length = self.corpus.length.astype(np.float64)
+        words = np.sum([length[some] @ self.estimate.probabilities(some) for some in self._blocks()], axis=0)
         return words / words.sum()
 
     @property
@@ -112,6 +129,11 @@ class Posterior:
         given = {name: np.random.default_rng(seed).choice(self.samples[name]) for name in structure.latents}
         given[structure.topic_words] = self.topic_words
         return simulate(model.function, self.corpus, self.num_topics, seed=seed, given=given, **model.options)
+
+    def _blocks(self) -> list[slice]:
+        """Cut the phrases into runs of whole documents."""
+        starts = np.flatnonzero(self.corpus.phrases.opens)[::BLOCK_DOCUMENTS]
+        return [slice(*ends) for ends in pairwise([*starts, self.corpus.num_phrases])]
 
     def _perplexities(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         applied = self._applied_to(corpus)

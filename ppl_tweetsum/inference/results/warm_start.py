@@ -80,7 +80,7 @@ def renumbered(estimate: Estimate, declared: Declared, previous: Posterior) -> E
     chains = reorder(estimate.chains, declared.topic_axes, order, draw_axes=2)
     by_chain = [{name: x[number] for name, x in chains.items()} for number in range(len(estimate.log_joint))]
     return estimate._replace(
-        phrase_topics=estimate.phrase_topics[:, order],
+        tallies=estimate.tallies[:, order],
         topic_words=estimate.topic_words[order],
         chains=jax.tree.map(lambda *draws: np.stack(draws), *map(declared.derive, by_chain)),
     )
