@@ -1,6 +1,9 @@
 """The classifier's examples: public posts with our labels, and the model-written posts in `posts/`."""
 
 import json
+import random
+import tomllib
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
@@ -22,6 +25,14 @@ COLUMNS = {
 STORY_COLUMNS = {"thread": pl.String, "stage": pl.Int8, "grade": pl.Int8, "numbers": pl.String}
 FACT_POSTS = 700
 """Posts without a grade that each event with a facts.json adds."""
+FILLINGS = 20
+"""How often each frame of templates.toml is filled."""
+PLAIN_STORIES = {"en": 240, "es": 60, "pt": 60, "it": 60, "fr": 60}
+SUBJECTS = {
+    "town": ["Marlen", "Corvia", "Santa Elba", "Brenta", "Port Ossin"],
+    "who": ["Ivo Brandt", "Luca Prato", "Denis Maro", "Sam Okafor", "Hugo Reis", "Keller", "Nico Vidal"],
+    "area": ["Belcor", "Monte Sarro", "Tessin", "Val Doria", "Arvel", "Lindero", "San Telmo"],
+}
 
 
 def digest(text: str) -> str:
@@ -70,6 +81,51 @@ def read_stories() -> pl.DataFrame:
     return rows.with_columns(pl.col("kinds").fill_null(""))
 
 
+def filled_templates() -> Iterator[dict[str, str]]:
+    """Yield reports of figures, of which only the `numbers` are labelled."""
+    draw = random.Random(0)
+    for language, slots in tomllib.loads((HERE / "templates.toml").read_text("utf-8")).items():
+        frames, measures = slots.pop("frames"), slots.pop("measures")
+        for number, frame in enumerate(frames * FILLINGS):
+            # Most real reports are of the dead.
+            measure = draw.choice(["dead", draw.choice(list(measures))])
+            second = draw.choice([name for name in measures if name != measure])
+            new, old, other = draw.sample(range(2, draw.choice([9, 99, 400])), 3)
+            choices = slots | measures[measure] | {"other_who": measures[second]["who"]}
+            words = {slot: draw.choice(options) for slot, options in choices.items()}
+            text = frame.format(new=new, old=old, other=other, **words)
+            yield {
+                "text": text[0].upper() + text[1:],
+                "numbers": f"{new}={measure};{old}=aside;{other}={second}",
+                "event": f"templates_{language}/{number}",
+            }
+
+
+def plain_stories() -> Iterator[pl.DataFrame]:
+    """Yield stories from matters.toml, with repeats, late copies and second subjects. They have no kinds."""
+    draw, languages = random.Random(0), tomllib.loads((HERE / "matters.toml").read_text("utf-8"))
+    for number, language in enumerate(code for code, count in PLAIN_STORIES.items() for _ in range(count)):
+        subjects = {slot: draw.sample(names, 2) for slot, names in SUBJECTS.items()}
+        ours, theirs = ({slot: names[n] for slot, names in subjects.items()} for n in (0, 1))
+        claims, reversals, asides = (x.split("|") for x in draw.choice(languages[language]["matters"]))
+        told = [(text, "a", 1) for text in draw.sample(claims, draw.choice([1, 1, 2]))]
+        late = [(f"{told[0][0]} - {ours['town']} News", "a", 1)] * (draw.random() < 0.2)
+        told += [(text, "a", 2) for text in draw.sample(reversals, draw.choice([0, 1, 1, 1, 1, 2]))] + late
+        others = [(text, None, None) for text in draw.sample(languages[language]["background"].split("|"), 6)]
+        others[5:] = [(draw.choice(asides), None, None)]
+        if draw.random() < 0.5:
+            others[4] = (
+                draw.choice(claims + reversals).format(**theirs | {"town": ours["town"]}),
+                None,
+                None,
+            )
+        for other in others[3:]:
+            told.insert(draw.randint(0, len(told)), other)
+        rows = [(f"plain/{number}", text.format(**ours), *labels) for text, *labels in others[:3] + told]
+        columns = {"story": pl.String, "text": pl.String, "thread": pl.String, "stage": pl.Int8}
+        yield pl.DataFrame(rows, columns, orient="row")
+
+
 def read_examples(data: Path) -> pl.DataFrame:
     """Return a row for each example: `text`, `event`, `numbers`, and the `POST_LABELS`, null if not known."""
     labels = read_labels(HERE / "labels.tsv", "digest")
@@ -85,7 +141,7 @@ def read_examples(data: Path) -> pl.DataFrame:
     )
     grade, kinds = pl.col("grade"), pl.col("kinds").str.split(" ")
     return (
-        pl.concat([*public, *written, stories], how="diagonal")
+        pl.concat([*public, *written, pl.DataFrame(filled_templates()), stories], how="diagonal")
         .with_columns(
             **{name: grade > least for least, name in enumerate(GRADES)},
             # Chatter states no kind of news. Of grade 1 it is not known.
