@@ -44,7 +44,7 @@ def number_targets(numbers: pl.DataFrame, examples: pl.DataFrame) -> pl.DataFram
     return found.with_columns(target=pl.col("target").fill_null("none").cast(pl.Enum(NUMBER_LABELS)))
 
 
-def train_classifier(examples: pl.DataFrame, seed: int = 0) -> dict[str, np.ndarray]:
+def train_classifier(examples: pl.DataFrame, seed: int = 1) -> dict[str, np.ndarray]:
     """Return what `classify` takes as `stored`."""
     tokens = cut_with_numbers(examples["text"])
     used = tokens.select("token", event=examples["event"].gather(tokens["text"])).unique()

@@ -19,10 +19,11 @@ from sklearn.neural_network import MLPClassifier
 from ppl_tweetsum.summaries.amounts import linkable, partners
 from ppl_tweetsum.summaries.credence import possible_reports, report_features
 from ppl_tweetsum.summaries.pairs import Pairs
+from ppl_tweetsum.summaries.reversals import Reversals
 
 DRAWN_REPORTS, DRAWN_PARTNERS = 30, 10
-UNITS, EPOCHS, NETWORKS = 24, 25, 3
-PENALTIES = {"reversal": 0.1, "amount": 0.1, "figure": 0.1, "standing": 0.7}
+UNITS, EPOCHS, NETWORKS = 32, 20, 3
+PENALTIES = {"reversal": 0.2, "amount": 0.1, "figure": 0.1, "standing": 0.7}
 
 
 class Stream(NamedTuple):
@@ -55,6 +56,13 @@ def pair_examples(stream: Stream) -> list[Judged]:
     return by_pair + ([] if stream.is_planted else _figure_examples(stream))
 
 
+def _reversal_examples(pairs: Pairs, old: np.ndarray, new: np.ndarray, reverses: np.ndarray) -> Judged:
+    """Keep the pairs that the network is asked about."""
+    reversals = Reversals(pairs)
+    asked = reversals.is_turn(old, new)
+    return Judged("reversal", reversals.features(old, new)[asked], reverses[asked])
+
+
 def _story_examples(stream: Stream) -> list[Judged]:
     """Label pairs by their threads."""
     _, texts, pairs, numbers = stream
@@ -62,6 +70,7 @@ def _story_examples(stream: Stream) -> list[Judged]:
     stage, matter = texts["stage"].fill_null(0).to_numpy(), story + thread
     old, new = np.nonzero((story[:, None] == story) & (story != "") & ~np.eye(len(story), dtype=bool))
     reverses = (matter[old] == matter[new]) & (stage[old] < stage[new]) & (thread[old] < "n")
+    reversal = _reversal_examples(pairs, old, new, reverses)
 
     numbers = linkable(number_targets(numbers, texts), pairs)
     first, second, features = partners(numbers, pairs)
@@ -69,7 +78,7 @@ def _story_examples(stream: Stream) -> list[Judged]:
     is_figure = (thread[document] >= "n") & ~np.isin(target, ["none", "aside"])
     series = matter[document] + target
     return [
-        Judged("reversal", pairs.features(old, new), reverses),
+        reversal,
         Judged("amount", features, (series[first] == series[second]) & is_figure[first]),
     ]
 
@@ -97,16 +106,19 @@ def _event_examples(stream: Stream) -> list[Judged]:
         ["old", "new"]
     )
     # Reversals are rare, so a pair that is drawn by chance is taken to be none.
-    generator = np.random.default_rng(0)
+    generator, near = np.random.default_rng(0), Reversals(pairs).near
     reports = generator.choice(
         np.argsort(-pairs.posts["develops"].to_numpy())[: len(texts) // 4], DRAWN_REPORTS
     )
     drawn = [
-        (old, new, 0) for old in reports for new in generator.choice(pairs.near(old, True), DRAWN_PARTNERS)
+        (old, new, 0)
+        for old in reports
+        for new in generator.choice(near(old, pairs.terms.cosines(old), True), DRAWN_PARTNERS)
     ]
     old, new, reverses = np.vstack(
         [labels.filter(pl.col("old_value").is_null()).select("old", "new", "label"), drawn]
     ).T
+    reversal = _reversal_examples(pairs, old, new, reverses > 0)
 
     numbers = linkable(numbers, pairs).select(pl.all().exclude("text"), pl.col("text").cast(pl.Int64))
     first, second, features = partners(numbers, pairs)
@@ -120,7 +132,7 @@ def _event_examples(stream: Stream) -> list[Judged]:
     )
     amounts = amounts.with_row_index().join(labels, amounts.columns, maintain_order="left")
     return [
-        Judged("reversal", pairs.features(old, new), reverses > 0),
+        reversal,
         Judged("amount", features[amounts["index"]], amounts["label"].to_numpy() > 0),
     ]
 

@@ -15,13 +15,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from classifier import train_classifier
-from examples import read_examples, read_stories
+from examples import plain_stories, read_examples, read_stories
 from pairs import Judged, Stream, pair_examples, train_network
 from selection import Example, train_selection, train_support
 from standing import standing_examples
 from streams import event_corpus, read_streams, story_corpora
 
 import ppl_tweetsum as ts
+from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.classifier.classify import WEIGHTS_FILE, Stored, shipped_weights
 from ppl_tweetsum.evaluation.facts import stated_facts
 from ppl_tweetsum.summaries.claims import Claims
@@ -40,7 +41,7 @@ SAME_EVENT = {
 }
 """Some events are in several collections, and are held out of all at once."""
 
-Fitted = tuple[ts.Fit, np.ndarray]
+Fitted = tuple[ts.Corpus, Grouping, Classified, np.ndarray]
 
 
 def folds_of(data: Path) -> dict[Path, int]:
@@ -52,13 +53,14 @@ def folds_of(data: Path) -> dict[Path, int]:
     return {folder: turns.index(name) % FOLDS for folder, name in zip(folders, names, strict=True)}
 
 
-def fitted(folder: Path) -> Fitted:
-    """Return an event's default fit, and the weight of each fact in each document that states it."""
+def fitted(folder: Path, stored: Stored) -> Fitted:
+    """Fit and classify an event, and give the weight of each fact in each document that states it."""
     query = json.loads((folder / "event.json").read_bytes()).get("query")
     fit = ts.search(folder / "posts.jsonl.gz", query).posterior
     facts = json.loads((folder / "facts.json").read_bytes())["facts"]
     stated = stated_facts(fit.corpus.posts[fit.corpus.documents["post"]], facts)
-    return fit, stated * np.array([fact["weight"] for fact in facts])
+    worth = stated * np.array([fact["weight"] for fact in facts])
+    return fit.corpus, Grouping.of(fit), classify(fit.corpus.documents["text"], stored), worth
 
 
 def train(
@@ -72,8 +74,8 @@ def train(
         "standing", [each for stream in streams for each in standing_examples(stream, stored)]
     )
     read = [
-        Example(fit.corpus, Grouping.of(fit), Claims.of(fit.corpus, weights=stored), worth)
-        for fit, worth in events
+        Example(corpus, grouping, Claims.of(corpus, classified=classified, weights=stored), worth)
+        for corpus, grouping, classified, worth in events
     ]
     # The claims hold these weights, and so follow the changes.
     stored["selection/weights"] = train_selection(read)
@@ -84,7 +86,7 @@ def train(
 def streams_of(fold: int, events: Sequence[Path], stored: Stored, tagger: ts.Tagger) -> list[Stream]:
     """Read a fold's events and stories with the classifier that has not seen them."""
     real = [event_corpus(folder, tagger) for folder in events]
-    stories = read_stories().filter(fold == STORY_FOLD)
+    stories = pl.concat([read_stories(), *plain_stories()], how="diagonal").filter(fold == STORY_FOLD)
     tagger.tag(stories["text"])
     named = [
         (f"{folder.parent.name}/{folder.name}", corpus) for folder, corpus in zip(events, real, strict=True)
@@ -112,7 +114,11 @@ def main() -> None:
         for fold in range(FOLDS)
     ]
     judged = [[each for stream in its for each in pair_examples(stream)] for its in streams]
-    events = {folder: fitted(folder) for folder in folds if (folder / "facts.json").exists()}
+    events = {
+        folder: fitted(folder, classifiers[fold])
+        for folder, fold in folds.items()
+        if (folder / "facts.json").exists()
+    }
     paths = {FOLDS: WEIGHTS_FILE}
     if arguments.folds:
         arguments.folds.mkdir(parents=True, exist_ok=True)

@@ -8,8 +8,9 @@ import polars as pl
 from jaxtyping import Int
 from scipy import sparse
 
-from ppl_tweetsum.classifier.meanings import bare, meaning_rows
+from ppl_tweetsum.classifier.meanings import meaning_rows
 from ppl_tweetsum.text.word_table import word_numbers
+from ppl_tweetsum.text.words import bare
 
 PIECE_LENGTH = 48
 """A longer text is read in pieces."""

@@ -8,11 +8,7 @@ import polars as pl
 from jaxtyping import Float, Int
 
 from ppl_tweetsum.text.word_table import word_numbers
-
-
-def bare(word: pl.Expr) -> pl.Expr:
-    """Spell a word in lower case and without accents."""
-    return word.str.to_lowercase().str.normalize("NFD").str.replace_all(r"\p{M}", "").str.replace("’", "'")
+from ppl_tweetsum.text.words import bare
 
 
 @cache

@@ -14,8 +14,8 @@ from ppl_tweetsum.summaries import Section, Summary, build_summary
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.novelty import Update
-from ppl_tweetsum.summaries.pairs import REVERSES
 from ppl_tweetsum.summaries.questions import MOST_GUESSES, Answering, focus_of
+from ppl_tweetsum.summaries.reversals import REVERSES
 from ppl_tweetsum.summaries.selection import LINES_PER_FIGURE, REPEAT, Focus, Selection
 from ppl_tweetsum.summaries.steering import pinned_rows
 from ppl_tweetsum.summaries.support import Comparison

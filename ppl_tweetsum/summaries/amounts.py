@@ -16,6 +16,8 @@ MOST_PARTNERS = 6
 FEW_VALUES = 3
 LEAST_CHANCE = 0.1
 """A number that is less likely than this to count anything is left alone."""
+SURE = 0.75
+"""The probability from which two numbers of a long stream are linked, where many share a unit by chance."""
 LEAST_AMOUNT = 0.3
 """A series whose numbers are less likely than this to be amounts holds the strays of some measure."""
 
@@ -47,7 +49,8 @@ def partners(numbers: pl.DataFrame, pairs: Pairs) -> tuple[Rows, Rows, Float[np.
     old, kind = best[new, rank], numbers["measure"].to_numpy()
     crowd = np.log(np.bincount(document, minlength=1)[document])
     columns = [
-        pairs.features(document[old], document[new]),
+        pairs.features(*pairs.sides(document[old], document[new])),
+        likeness[new, old] - likeness.max(1, initial=0, where=is_open)[new],
         units[:, old, new].T,
         abs(np.log1p(value[old]) - np.log1p(value[new])).clip(0, 1.5),
         # A unit that has few values is likely to be that of one thing.
@@ -68,7 +71,10 @@ def in_series(numbers: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
     old, new, features = partners(some, pairs)
     rows = some["row"].to_numpy()
     links = pl.DataFrame({"old": rows[old], "new": rows[new], "chance": pairs.judge("amount", features)})
-    links = links.filter(pl.col("chance") > LIKELY, pl.col("chance") == pl.col("chance").max().over("new"))
+    links = links.filter(
+        pl.col("chance") > (LIKELY if pairs.is_short else SURE),
+        pl.col("chance") == pl.col("chance").max().over("new"),
+    )
     numbers = numbers.with_columns(same=pl.struct("value", _stem("unit")).rank("dense").cast(pl.Int32))
     same, count = numbers["same"].to_numpy(), len(numbers) + 1
     graph = sparse.coo_array((np.ones(len(links)), (same[links["old"]], same[links["new"]])), (count, count))

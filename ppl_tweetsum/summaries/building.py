@@ -1,6 +1,7 @@
 """From chosen documents to a `Summary`. Every method ends here."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from jaxtyping import Int
@@ -116,7 +117,5 @@ def _figures(corpus: Corpus, claims: Claims) -> tuple[Figure, ...]:
                 for value, first in zip(quantity.values, quantity.first_reports, strict=True)
             ),
         )
-        for quantity in claims.figures.quantities[: claims.figures.num_main]
-        # People who have been found are no longer missing, though no post gives a new number.
-        if quantity.name != "missing" or not claims.reversals(quantity.first_reports[-1]).any()
+        for quantity in compress(claims.figures.quantities, claims.main_quantities())
     )

@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 from jaxtyping import Bool, Float, Int
-from scipy import sparse
 
 from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.classifier.classify import Stored, shipped_weights
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.summaries.figures import Figures
-from ppl_tweetsum.summaries.pairs import LIKELY, MAY_REVERSE, REVERSES, Pairs
+from ppl_tweetsum.summaries.matrices import row
+from ppl_tweetsum.summaries.pairs import LIKELY, Pairs
+from ppl_tweetsum.summaries.reversals import DOUBTED, MAY_REVERSE, REVERSES, Reversals
 from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW
 from ppl_tweetsum.summaries.style import are_lists
 from ppl_tweetsum.summaries.terms import Terms
-from ppl_tweetsum.text.opposites import sides
 
-FEW_NEAR, CROWDING = 12, 0.6
-"""Of many documents one is bound to look like a reversal, so the odds fall by this power of their number."""
 SAME_MATTER = 0.35
 """The cosine from which a document is taken to be about the same thing."""
 LEAST_WAVE, WAVE_SHARE, WAVE_SPAN = 3, 0.2, 0.04
@@ -35,9 +33,10 @@ class Claims:
     pairs: Pairs
     figures: Figures
     news: Float[np.ndarray, " document"]
-    sides: Int[np.ndarray, "document pair"]
-    """Which of two opposite states a document speaks of, if one."""
-    _reversing: dict[tuple[int, bool], sparse.coo_array] = field(default_factory=dict, kw_only=True)
+    judge: Reversals
+    _reversing: dict[tuple[int, bool], tuple[np.ndarray, np.ndarray]] = field(
+        default_factory=dict, kw_only=True
+    )
 
     @classmethod
     def of(
@@ -53,12 +52,8 @@ class Claims:
         posts = posts.with_columns(pl.col("ending", "denial") * pl.Series(~are_lists(corpus)))
         pairs = Pairs.of(corpus, posts.select(pl.all() * ~pl.row_index().is_in(hidden)), weights)
         news = pairs.posts.select("develops", "is_major", "is_fact").to_numpy().mean(1)
-        return cls(
-            pairs,
-            Figures.of(numbers.remove(pl.col("text").is_in(hidden)), pairs),
-            news,
-            sides(corpus.documents["text"]),
-        )
+        figures = Figures.of(numbers.remove(pl.col("text").is_in(hidden)), pairs)
+        return cls(pairs, figures, news, Reversals(pairs))
 
     @property
     def terms(self) -> Terms:
@@ -68,6 +63,17 @@ class Claims:
     def posts(self) -> pl.DataFrame:
         """A row for each document, from the classifier."""
         return self.pairs.posts
+
+    def main_quantities(self) -> Bool[np.ndarray, " quantity"]:
+        """Tell which are the event's main ones. The missing are none once they are found."""
+        return np.array(
+            [
+                number < self.figures.num_main
+                and not (each.name == "missing" and self.reversals(each.first_reports[-1]).any())
+                for number, each in enumerate(self.figures.quantities)
+            ],
+            bool,
+        )
 
     def contradict(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents, if they are about the same thing, deny this one or give another figure."""
@@ -86,7 +92,7 @@ class Claims:
     def overtaker(self, document: int, lines: Sequence[int]) -> int | None:
         """Return the document that reversed this one or revised its figure: one of `lines`, if any did."""
         later, merit = self.reversals(document), self.news * self._chances(document, is_old=True)
-        for quantity in self.figures.outdated[[document]].nonzero()[1][:1]:
+        for quantity in np.flatnonzero(row(self.figures.outdated, document))[:1]:
             later, merit = self.figures.gives_standing[:, quantity].toarray() > 0, self.news
         if not later.any():
             return None
@@ -95,60 +101,62 @@ class Claims:
     def _chances(self, document: int, is_old: bool) -> Float[np.ndarray, " document"]:
         """Return how likely each document is to reverse this one or, unless it `is_old`, to be reversed."""
         if (document, is_old) not in self._reversing:
-            near = self.pairs.near(document, undoing=is_old)
+            cosines = self.terms.cosines(document)
+            near = self.judge.near(document, cosines, undoing=is_old)
             both = (np.full(len(near), document), near)[:: 1 if is_old else -1]
-            chances = self.pairs.reversing(*both)
-            against = (1 - chances) * max(len(near) / FEW_NEAR, 1) ** CROWDING
-            chances = np.bincount(near, chances / (chances + against) + 1e-9, len(self.news))
+            chances = np.bincount(near, self.judge.chances(*both) + 1e-9, len(self.news))
             if is_old:
-                chances = np.maximum(
-                    chances, MAY_REVERSE * self.figures.contested[document].toarray().astype(float)
-                )
-                chances = np.maximum(
-                    chances, REVERSES * (self._deny_together(document) | self._name_opposite(document))
-                )
-            self._reversing[document, is_old] = sparse.coo_array(
-                chances * ~self._give_corrected_figure(document)
-            )
-        return self._reversing[document, is_old].toarray()
+                chances = np.maximum(chances, DOUBTED * row(self.figures.contested, document).astype(float))
+                wave = self._deny_together(document, cosines)
+                chances[wave] = np.maximum(chances[wave], REVERSES)
+                for original in self._copied(document, cosines):
+                    chances[:document] = np.maximum(chances, self._chances(original, True))[:document]
+            chances *= ~self._give_corrected_figure(document)
+            found = np.flatnonzero(chances)
+            self._reversing[document, is_old] = found, chances[found]
+        return np.bincount(*self._reversing[document, is_old], minlength=len(self.news))
+
+    def _copied(self, document: int, cosines: Float[np.ndarray, " document"]) -> list[int]:
+        """Return the recent document, if any, that this one only repeats. What undid that undoes this."""
+        start = max(document - SHORTEST_WINDOW, 0)
+        alike = start + np.flatnonzero(cosines[start:document] >= SAME_MATTER)
+        if not len(alike):
+            return []
+        alike = alike[self.pairs.copies(np.array([document]), alike)[0]]
+        same = np.full(len(alike), document)
+        return alike[~self.judge.is_turn(alike, same) & ~self.judge.is_turn(same, alike)][:1].tolist()
 
     def _give_corrected_figure(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents share a standing figure with this one, where either is the correction."""
         standing, corrects = self.figures.gives_standing, self.posts["denial"].to_numpy() > LIKELY
-        return (standing @ standing[document].toarray() > 0) & (corrects | corrects[document])
+        return (standing @ row(standing, document) > 0) & (corrects | corrects[document])
 
-    def _name_opposite(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell which later, like reports name the opposite state: found dead, found alive."""
-        opposes = (self.sides * self.sides[document] < 0).any(1) & (self.news >= LIKELY / 2)
-        opposes &= self.terms.cosines(document) >= SAME_MATTER
-        # A late copy of the old headline does not reverse the correction.
-        is_correction = (self.sides[document] < 0).any() and opposes[:document].any()
-        return opposes & (np.arange(len(opposes)) > document) & (not is_correction)
-
-    def _deny_together(self, document: int) -> Bool[np.ndarray, " document"]:
-        """Tell which reports are a wave of denials, soon after, of a term of this one or of those like it.
+    def _deny_together(
+        self, document: int, cosines: Float[np.ndarray, " document"]
+    ) -> Int[np.ndarray, " denial"]:
+        """Return the reports that are a wave of denials, soon after, of a term of this one or of its like.
 
         A denial is often short and worded afresh, so no single one is near enough to count.
         """
-        has, negates, cosines = self.terms.has, self.pairs.negates, self.terms.cosines(document)
-        since = np.arange(len(cosines)) - document
-        is_close = abs(since) <= max(SHORTEST_WINDOW, WAVE_SPAN * len(cosines))
-        alike, reports = is_close & (cosines >= SAME_MATTER), is_close & (self.news >= LIKELY / 2)
-        is_stated = (alike @ has - alike @ negates >= WAVE_SHARE * max(alike.sum(), 1)) | (
-            has[document].toarray() > 0
-        )
-        before, after = reports & (since <= 0), reports & (since > 0)
-        least = np.maximum(np.maximum(WAVE_SHARE * (after @ has), 2 * (before @ negates)), LEAST_WAVE)
-        is_denied = is_stated & (negates[document].toarray() == 0) & (after @ negates >= least)
-        return after & (negates @ is_denied > 0)
+        reach = int(max(SHORTEST_WINDOW, WAVE_SPAN * len(cosines)))
+        close = slice(start := max(document - reach, 0), document + reach + 1)
+        has, negates, own = self.terms.has[close], self.pairs.negates[close], document - start
+        alike, reports = cosines[close] >= SAME_MATTER, self.news[close] >= LIKELY / 2
+        after = reports & (np.arange(len(reports)) > own)
+        stating, using = np.array([alike, after]) @ has
+        doubting, denying, denied_before = np.array([alike, after, reports & ~after]) @ negates
+        is_stated = (stating - doubting >= WAVE_SHARE * max(alike.sum(), 1)) | (row(has, own) > 0)
+        least = np.maximum(np.maximum(WAVE_SHARE * using, 2 * denied_before), LEAST_WAVE)
+        is_denied = is_stated & (row(negates, own) == 0) & (denying >= least)
+        return start + np.flatnonzero(after & (negates @ is_denied > 0))
 
     def _take_other_side(self, document: int) -> Bool[np.ndarray, " document"]:
-        has, negates, undoing = self.terms.has, self.pairs.negates, self.pairs.undoing
-        ours = negates[document].toarray()
-        plain = has[document].toarray() - ours
+        has, negates, undoing = self.terms.has, self.pairs.negates, self.pairs.worded_undoing
+        ours = row(negates, document)
+        plain = row(has, document) - ours
         flips = (has @ ours > negates @ ours) | (negates @ plain > 0)
         undoes, turn = undoing > LIKELY, abs(undoing - undoing[document])
         # "Not dead but alive" and "found alive" are on one side, whatever they negate.
         flips &= ~(undoes & undoes[document])
-        is_opposite = (self.sides * self.sides[document] < 0).any(1)
-        return flips | is_opposite | ((turn >= CLEAR_TURN) & ~(undoes & undoes[document]))
+        is_opposite = self.judge.are_opposite(document)
+        return flips | is_opposite | ((turn >= CLEAR_TURN) & (undoes != undoes[document]))

@@ -19,6 +19,7 @@ VALUE = ["value", "second"]
 NOT_COUNTS = {"score": 0.15, "magnitude": 0.7}
 """These have no small steps. Each value needs this share of the commonest one's reports."""
 LEAST_CHANCE = 0.02
+SURE = 0.85
 POSSIBLE = 0.1
 """A number that is this likely to be a quantity's counts as one if other posts give it as such."""
 MOST_RAISED = 0.4
@@ -57,8 +58,16 @@ def with_cues(numbers: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
 
 def believed(numbers: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
     """Keep the measures' reports. A doubtful one has no `weight`, and stays if others give its value."""
-    reports, chance, its_own = possible_reports(numbers), pl.col("chance"), pl.col("is_measure")
+    chance, its_own, alike = pl.col("chance"), pl.col("is_measure"), ("value", "unit")
+    # "350 stranded" is one measure wherever it is written, and the surest reading tells which.
+    surest = pl.col("measure").get(its_own.arg_max()).over(alike)
+    is_unsure = (its_own < SURE) & (its_own.max().over(alike) >= SURE) & (pl.col("value") >= LEAST_TELLING)
+    reports = possible_reports(
+        numbers.with_columns(measure=pl.when(is_unsure).then(surest).otherwise("measure"))
+    )
     chances = pairs.judge("figure", report_features(reports, pairs)) if len(reports) else np.zeros(0)
+    if pairs.is_short:
+        chances = np.maximum(chances, (chances + reports["is_measure"].to_numpy() ** 2) / 2)
     reports = reports.with_columns(chance=pl.min_horizontal(pl.Series(chances), its_own**MOST_RAISED))
     is_known = (chance > LIKELY).any().over("measure", *VALUE)
     # A post with two values, such as the scores of two games, is sure of neither.
@@ -70,21 +79,22 @@ def believed(numbers: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
 
 
 def _misread(numbers: pl.DataFrame, reports: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """Return, as reports without weight, other numbers that have a toll's value in a post on that toll."""
+    """Return, as reports without weight, other numbers with a toll's value, and its unit or kind of news."""
     tolls = reports.filter(~pl.col("measure").is_in(list(NOT_COUNTS)), pl.col("value") >= LEAST_TELLING)
+    units = tolls.group_by("measure", "value").agg(units=pl.col("unit").drop_nulls().unique())
     found = (
-        numbers.filter(
-            ~pl.col("number").is_in(reports["number"].implode()),
-            pl.col("is_amount") + pl.col("is_aside") < LIKELY,
-        )
+        numbers.filter(~pl.col("number").is_in(reports["number"].implode()), pl.col("is_aside") < LIKELY)
         .drop("measure")
-        .join(tolls.select("measure", "value").unique(), "value")
-        .join(reports, ["document", "measure"], "anti")
+        .join(units, "value")
+        .join(reports.filter(pl.col("denial") < LIKELY), ["document", "measure"], "anti")
         .sort("number", "measure")
     )
     kinds = [POST_LABELS.index(MEASURES[measure][0]) for measure in found["measure"]]
-    agrees = posts[found["document"]].to_numpy()[np.arange(len(found)), kinds] > LIKELY
-    return found.filter(agrees).with_columns(weight=0.0, second=None)
+    agrees = pl.Series(posts[found["document"]].to_numpy()[np.arange(len(found)), kinds] > LIKELY)
+    is_toll = (pl.lit(agrees) & (pl.col("is_amount") + pl.col("is_aside") < LIKELY)) | pl.col("unit").is_in(
+        "units"
+    )
+    return found.filter(is_toll).drop("units").with_columns(weight=0.0, second=None)
 
 
 def possible_reports(numbers: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,9 @@ from scipy.sparse import linalg
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.summaries.terms import Terms
 
+SLIGHT = 0.003
+"""A document with less than this share of the greatest weight is left out of the sums. Most are such."""
+
 
 class Grouping(NamedTuple):
     """`members` is [document, development]. A document's row sums to `num_draws`, or to 0 without words."""
@@ -58,13 +61,16 @@ class Developments(NamedTuple):
         weights: Float[np.ndarray, " document"],
         candidates: Int[np.ndarray, " candidate"],
     ) -> "Developments":
-        reports = sparse.csc_array(grouping.members * weights[:, None])
-        mass, sums = reports.sum(axis=0) + 1e-9, reports.T @ terms.vectors
+        members = grouping.members.tocsc()
+        reports = sparse.csr_array(members.T, copy=True)
+        reports.data = reports.data * np.where(weights >= SLIGHT * weights.max(), weights, 0)[reports.indices]
+        reports.eliminate_zeros()
+        mass, sums = reports.sum(axis=1) + 1e-9, reports @ terms.vectors
         # The average report's product with a sum of unit vectors is the sum's squared length over the mass.
         reach = (
             (terms.vectors[candidates] @ sums.T).toarray() * mass / (linalg.norm(sums, axis=1) ** 2 + 1e-12)
         )
-        importance = np.sqrt(mass / _spreads(grouping.members.tocsc()))
+        importance = np.sqrt(mass / _spreads(members))
         telling = grouping.members[candidates].toarray() * np.minimum(reach, 1)
         return cls(importance / importance.mean() / grouping.num_draws, telling.astype(np.float32))
 

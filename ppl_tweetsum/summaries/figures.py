@@ -1,6 +1,7 @@
 """All the event's quantities, and what each document says of them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from ppl_tweetsum.summaries.amounts import contested, in_series
 from ppl_tweetsum.summaries.credence import VALUE, believed, with_cues
+from ppl_tweetsum.summaries.matrices import row
 from ppl_tweetsum.summaries.pairs import Pairs
 from ppl_tweetsum.summaries.quantities import Quantity, of_amount, of_measure
 from ppl_tweetsum.text.word_table import count_pairs
@@ -43,7 +45,9 @@ class Figures:
         posts, numbers = pairs.posts, with_cues(numbers, pairs)
         measured = believed(numbers, pairs)
         # A measure with one value may be a misread report of an amount, and is left to that one's series.
-        is_settled = (pl.col("weight") > 0) & (pl.col("value").n_unique().over("measure") > 1)
+        is_settled = (pl.col("weight").max().over("measure", "value") > 0) & (
+            pl.col("value").n_unique().over("measure") > 1
+        )
         series = in_series(
             numbers.join(measured.filter(is_settled), "number", "anti", maintain_order="left"), pairs
         )
@@ -64,12 +68,12 @@ class Figures:
             quantities, len(main), counts, gives_standing, gives_value, is_stray, contested(numbers, pairs)
         )
 
-    @property
+    @cached_property
     def gives_other(self) -> sparse.csr_array:
         """[document, quantity] 1 where the document gives a value, but not the one that stands."""
         return self.counts - self.gives_standing
 
-    @property
+    @cached_property
     def outdated(self) -> sparse.csr_array:
         """The same without scores, each of which was news of its own and was never wrong."""
         return sparse.csr_array(
@@ -78,7 +82,7 @@ class Figures:
 
     def differ_from(self, document: int) -> Bool[np.ndarray, " document"]:
         """Tell which documents give another value than this one for some quantity."""
-        shared, agreed = (table @ table[document].toarray() for table in (self.counts, self.gives_value))
+        shared, agreed = (table @ row(table, document) for table in (self.counts, self.gives_value))
         return shared > agreed
 
 

@@ -1,39 +1,57 @@
-"""How one document stands to another, as features, and the small networks that judge pairs by them."""
+"""What is known of each document, how alike two are, and the small networks that judge pairs of them."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy import sparse
 from scipy.special import expit, logit
 
 from ppl_tweetsum.classifier.classify import Stored
-from ppl_tweetsum.classifier.labels import KINDS
+from ppl_tweetsum.classifier.labels import KINDS, POST_LABELS
 from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.summaries.stances import Stances
 from ppl_tweetsum.summaries.terms import Terms
 from ppl_tweetsum.text.negation import negated_words
 from ppl_tweetsum.text.word_table import count_pairs, word_numbers
 from ppl_tweetsum.text.words import stem
 
 LIKELY = 0.5
-REVERSES, MAY_REVERSE = 0.6, 0.15
-"""The probabilities from which a document overtakes another, and from which it must be told beside it."""
-LEAST_TURN = 0.15
-"""Like wording alone reverses nothing: the probability shrinks with a turn that is smaller than this."""
-FAINT_DENIAL = 0.4
-MOST_ADDED, TEMPLATE_TURN, TEMPLATE_CHANCE = 2, 1.5, 0.35
-"""If a document adds so few terms, and is this many times as likely an ending, a smaller chance will do."""
-MOST_NEAR = 150
-"""A document is compared with so many others."""
-MOST_RIVALS = 400
-"""A pair's likeness is set against that of so many of the likeliest reports."""
 MOST_TERMS = 20
+WORDED = 0.25
+SHORT = 120
+"""A stream of up to so many documents has few strays, and too few reports to tell them by."""
+COPY, FEWEST_COPIED = 0.65, 3
+"""The cosine from which a document can be a late copy of another, or the terms that it must repeat."""
 TURNS = ("ending", "denial", "revises", "is_tentative", "is_opinion", "develops")
 STATES = ("deaths", "missing", "evacuation", "outage", "closure", "arrest", "cause", "decision", "happening")
+MATTERS = tuple(kind for kind in KINDS if kind not in TURNS)
 
 Documents = Int[np.ndarray, " pair"]
+
+
+class Side(NamedTuple):
+    """The terms of one document of each pair, beside those of the other.
+
+    Attributes:
+        rarity: Of each term, and 0 for the padding.
+        is_shared: Whether the other document has it.
+        nearness: How near it comes to one of the other's in meaning, up to 1.
+    """
+
+    documents: Documents
+    terms: Int[np.ndarray, "pair place"]
+    rarity: Float[np.ndarray, "pair place"]
+    is_shared: Float[np.ndarray, "pair place"]
+    nearness: Float[np.ndarray, "pair place"]
+
+    def covered(self, among: Float[np.ndarray, "pair place"] | float = 1) -> Float[np.ndarray, " pair"]:
+        """Return how much of some of the terms the other document has, in those or like words."""
+        weights = self.rarity * among
+        return (self.nearness * weights).sum(1) / (weights.sum(1) + 1e-9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,119 +66,79 @@ class Pairs:
     terms: Terms
     posts: pl.DataFrame
     negates: sparse.csr_array
+    stances: Stances
     weights: Stored
 
     @classmethod
     def of(cls, corpus: Corpus, posts: pl.DataFrame, weights: Stored) -> "Pairs":
         terms, negated = Terms.of(corpus), negated_words(corpus.documents["text"])
         negated = negated.with_columns(word_numbers(stem(pl.col("word")), terms.names)).drop_nulls()
-        return cls(
-            terms, posts, count_pairs(negated["document"], negated["word"], terms.has.shape).sign(), weights
-        )
+        negates = count_pairs(negated["document"], negated["word"], terms.has.shape).sign()
+        merit = posts.select(pl.col("informs") * (pl.col("develops") + pl.col("ending") + pl.col("denial")))
+        stances = Stances.of(corpus.documents["text"], terms, merit.to_series().to_numpy())
+        return cls(terms, posts, negates, stances, weights)
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.posts) <= SHORT
+
+    @cached_property
+    def _table(self) -> Float[np.ndarray, "document label"]:
+        return self.posts.select(POST_LABELS).to_numpy(order="c")
+
+    def labels(self, documents: Documents, names: tuple[str, ...]) -> Float[np.ndarray, "pair label"]:
+        """Return some of the classifier's probabilities."""
+        return self._table[documents][:, [POST_LABELS.index(name) for name in names]]
 
     @cached_property
     def undoing(self) -> Float[np.ndarray, " document"]:
         """How likely each document is to say that something is over or untrue."""
         return (self.posts["ending"] + self.posts["denial"]).to_numpy()
 
-    def near(self, document: int, undoing: bool) -> Int[np.ndarray, " near"]:
-        """Return the reports most like a document, or those likeliest to be `undoing` it."""
+    @cached_property
+    def worded_undoing(self) -> Float[np.ndarray, " document"]:
+        """The same, raised where it has a phrase that ends or denies, or the second of two states."""
+        return self.undoing + WORDED * (self.stances.turns[:, :2].any(1) | (self.stances.states < 0).any(1))
+
+    def copies(self, later: Documents, earlier: Documents) -> Bool[np.ndarray, "later earlier"]:
+        """Tell where a document has all the terms of another, or is nearly the same."""
+        has, vectors, lengths = self.terms.has, self.terms.vectors, np.diff(self.terms.has.indptr)[earlier]
+        has_all = (has[later] @ has[earlier].T).toarray() >= np.maximum(lengths, FEWEST_COPIED)
+        return has_all | ((vectors[later] @ vectors[earlier].T).toarray() >= COPY)
+
+    def sides(self, old: Documents, new: Documents) -> tuple[Side, Side]:
+        """Match each term of a pair's documents with the other document's nearest."""
         terms = self.terms
-        merit = (terms.cosines(document) + terms.meanings @ terms.meanings[document] / 2 + 0.5) * np.sqrt(
-            self.posts["informs"].to_numpy()
+        (ours, our_rarity), (theirs, their_rarity) = (terms.padded(x, MOST_TERMS) for x in (old, new))
+        is_there = (our_rarity[:, :, None] > 0) & (their_rarity[:, None] > 0)
+        is_same = (ours[:, :, None] == theirs[:, None]) & is_there
+        near = terms.term_meanings[ours] @ terms.term_meanings[theirs].swapaxes(1, 2)
+        near = np.maximum(np.maximum(near, 0) ** 2 * is_there, is_same)
+        return (
+            Side(old, ours, our_rarity, is_same.any(2), near.max(2)),
+            Side(new, theirs, their_rarity, is_same.any(1), near.max(1)),
         )
-        merit *= np.sqrt(self.undoing + 0.05) if undoing else 1
-        merit[document] = 0
-        best = np.argpartition(-merit, min(MOST_NEAR, len(merit) - 1))[:MOST_NEAR]
-        return np.sort(best[merit[best] > 0])
 
-    def reversing(self, old: Documents, new: Documents) -> Float[np.ndarray, " pair"]:
-        """Return how likely each new document is to end, deny or correct the old."""
-        before, after, has = self.undoing[old], self.undoing[new], self.terms.has
-        ending, denial, turns = (
-            self.posts["ending"].to_numpy(),
-            self.posts["denial"].to_numpy()[new],
-            self.turns(old, new),
-        )
-        # Two reports of one ending agree. A faint denial is mostly a confirmation, which is worded alike.
-        turns *= ~((before > LIKELY) & (after < 2 * before))
-        turns *= ~((ending[new] < denial) & (np.maximum(denial, turns) < FAINT_DENIAL))
-        chances = self.judge("reversal", self.features(old, new)) * (turns / LEAST_TURN).clip(0, 1)
-        kept = (has[old] * has[new]).sum(1)
-        added = has[new].sum(1) - kept
-        rewords = (new > old) & (kept >= MOST_ADDED) & (added <= MOST_ADDED)
-        rewords &= ending[new] >= TEMPLATE_TURN * np.maximum(ending[old], LEAST_TURN / np.where(added, 1, 2))
-        return np.maximum(chances, rewords * np.where(chances >= TEMPLATE_CHANCE, REVERSES, MAY_REVERSE))
-
-    def turns(self, old: Documents, new: Documents) -> Float[np.ndarray, " pair"]:
-        """Return how far each new document goes beyond the old in ending, denying or negating it."""
-        flips = ((self.negates[new] - self.negates[old]) * self.terms.has[old] * self.terms.has[new] > 0).sum(
-            1
-        ) > 0
-        ending, denial = (self.posts[name].to_numpy() for name in ("ending", "denial"))
-        return np.maximum.reduce([ending[new] - ending[old], denial[new] - denial[old], flips / 2])
-
-    def features(self, old: Documents, new: Documents) -> Float[np.ndarray, "pair feature"]:
-        """Describe each pair of a claim and a document that might outdate it, whichever came first."""
-        terms, count = self.terms, len(self.posts)
-        has_old, has_new = terms.has[old], terms.has[new]
-        shared, (denies_old, denies_new) = has_old * has_new, (self.negates[x] for x in (old, new))
-        kinds = [self.posts[x].select(KINDS).drop("ending", "denial").to_numpy() for x in (old, new)]
-        words, meanings = (
-            (terms.vectors[old] * terms.vectors[new]).sum(1),
-            terms.meanings[old] * terms.meanings[new],
-        )
-        likeness = (words + meanings.sum(1)) / 2
+    def features(self, old: Side, new: Side) -> Float[np.ndarray, "pair feature"]:
+        """Describe how alike the documents of each pair are, and what kinds of news they give."""
+        terms, both = self.terms, (old.documents, new.documents)
+        rarest, shared = terms.rarity.max(initial=1e-9), old.is_shared * old.rarity
+        lengths = np.sqrt((old.rarity**2).sum(1) * (new.rarity**2).sum(1))
         columns = [
-            words,
-            meanings.sum(1),
-            *self._coverage(old, new),
-            likeness - self._best_likeness(new, new),
-            likeness - self._best_likeness(old, np.full(len(old), count)),
-            # A late copy of an old headline is like what was said before its correction.
-            self._best_likeness(old, new) * (old > new),
-            old > new,
-            self.turns(old, new),
-            shared @ terms.is_number > 0,
-            ((denies_new - denies_old) * shared > 0).sum(1) > 0,
-            ((denies_old - denies_new) * shared > 0).sum(1) > 0,
-            denies_new.sum(1) > 0,
-            (kinds[0] * kinds[1]).sum(1),
-            np.log(np.diff(has_old.indptr) + 1),
-            np.log(np.diff(has_new.indptr) + 1),
-            np.full(len(old), np.log(np.clip(count, 12, 1000))),
-            *(logit(self.posts[x].select(TURNS).to_numpy().clip(0.01, 0.99)) for x in (old, new)),
-            *(self.posts[x].select(STATES).to_numpy() for x in (old, new)),
+            (shared**2).sum(1) / (lengths + 1e-9),
+            (terms.meanings[old.documents] * terms.meanings[new.documents]).sum(1),
+            *(side.covered() for side in (old, new)),
+            (old.nearness * ~old.is_shared).max(1),
+            (old.nearness * old.rarity).max(1) / rarest,
+            np.log1p(shared.sum(1) / rarest),
+            (old.is_shared * terms.is_number[old.terms]).any(1),
+            np.multiply(*(self.labels(x, MATTERS) for x in both)).sum(1),
+            *(np.log1p(((side.rarity > 0) & ~side.is_shared).sum(1)) for side in (old, new)),
+            np.full(len(shared), np.log(np.clip(len(self.posts), 12, 1000))),
+            *(logit(self.labels(x, TURNS).clip(0.01, 0.99)) for x in both),
+            *(self.labels(x, STATES) for x in both),
         ]
         return np.column_stack(columns).astype(np.float32)
-
-    @cached_property
-    def _rivals(self) -> Int[np.ndarray, " rival"]:
-        return np.argsort(-self.posts["informs"].to_numpy(), kind="stable")[:MOST_RIVALS]
-
-    def _best_likeness(self, documents: Documents, ends: Documents) -> Float[np.ndarray, " pair"]:
-        """Return each document's greatest likeness to another report that comes before its end."""
-        distinct, place = np.unique(documents, return_inverse=True)
-        likeness = self.terms.likeness(distinct, self._rivals) * (distinct[:, None] != self._rivals)
-        return (likeness[place] * (self._rivals < ends[:, None])).max(1, initial=0)
-
-    def _coverage(self, old: Documents, new: Documents) -> list[Float[np.ndarray, " pair"]]:
-        """Match each term with the other document's nearest. Return each side's mean, and the best match."""
-        terms = self.terms
-        (ours, our_weights), (theirs, their_weights) = (terms.padded(x, MOST_TERMS) for x in (old, new))
-        near = terms.term_meanings[ours] @ terms.term_meanings[theirs].swapaxes(1, 2)
-        is_same = ours[:, :, None] == theirs[:, None]
-        near = np.where(is_same, 1, near.clip(0) ** 2) * (
-            our_weights[:, :, None] * their_weights[:, None] > 0
-        )
-        return [
-            *(
-                (near.max(axis) * weights).sum(1) / (weights.sum(1) + 1e-9)
-                for axis, weights in ((2, our_weights), (1, their_weights))
-            ),
-            (near * ~is_same).max((1, 2)),
-            (near.max(2) * our_weights).max(1) / terms.rarity.max(initial=1e-9),
-        ]
 
     def judge(self, name: str, features: Float[np.ndarray, "pair feature"]) -> Float[np.ndarray, " pair"]:
         """Return the probability that the network of that name gives each pair."""

@@ -19,11 +19,17 @@ from ppl_tweetsum.summaries.revisions import (
     Value,
     amount_history,
     common_history,
+    plain_history,
     toll_history,
+    with_return,
 )
 
 MAIN_SHARES = {True: 0.01, False: 0.04}
 """The share of the event's reports that a measure needs to be a main quantity, and another amount."""
+EVENT_WORD = 3
+"""A term of so many documents ties a report to the event."""
+PASSING = ("missing", "without supply")
+"""These fall in the ordinary course of things."""
 
 
 class Quantity(NamedTuple):
@@ -98,17 +104,34 @@ def of_measure(reports: pl.DataFrame, pairs: Pairs) -> Quantity:
     name, judge = reports["measure"][0], partial(pairs.judge, "standing")
     reports = reports.sort("document", maintain_order=True)
     reports = reports.remove(_is_other_incident(reports, pairs))
+    history: Callable[[Reports], list[Course]] = partial(toll_history, judge=judge)
     if name in NOT_COUNTS:
-        return _quantity(name, reports, partial(common_history, share=NOT_COUNTS[name]))
-    return _quantity(name, reports, partial(toll_history, judge=judge))
+        history = partial(common_history, share=NOT_COUNTS[name])
+    elif pairs.is_short:
+        history = partial(plain_history, may_fall=name in PASSING)
+    if pairs.is_short:
+        reports = reports.with_columns(pl.col("weight") * ~_is_copy(reports, pairs))
+    # The correction of a toll often quotes the old one, which it does not bring back.
+    if pairs.is_short and name == "score":
+        history = partial(with_return, history=history)
+    return _quantity(name, reports, history)
+
+
+def _is_copy(reports: pl.DataFrame, pairs: Pairs) -> pl.Series:
+    """Tell which reports repeat the value and the words of an earlier one, once another value has come up."""
+    value = reports.select(pl.struct(VALUE).rank("dense")).to_series().to_numpy()
+    documents, run = reports["document"].to_numpy(), np.cumsum(np.diff(value, prepend=0) != 0)
+    repeats = pairs.copies(documents, documents) & (value[:, None] == value) & (run[:, None] > run)
+    return pl.Series(repeats @ reports["weight"].to_numpy() > 0)
 
 
 def _is_other_incident(reports: pl.DataFrame, pairs: Pairs) -> pl.Series:
-    """Tell which reports announce a happening in words that no other has, and so revise nothing."""
-    has = pairs.terms.has[reports["document"].to_numpy()][:, ~pairs.terms.is_number]
-    is_alone = pl.Series(has @ (has.sum(axis=0) > 1) == 0)
+    """Tell which reports announce a happening in words and a value of their own, and so revise nothing."""
+    terms, has = pairs.terms, pairs.terms.has[reports["document"].to_numpy()]
+    is_common = ((has.sum(axis=0) > 1) | (terms.frequency >= EVENT_WORD)) & ~terms.is_number
+    is_alone = pl.Series(has @ is_common == 0)
     announces = pairs.posts["happening"].gather(reports["document"]) > reports["revises"]
-    return is_alone & announces & ((reports["weight"] > 0).cum_sum() > 1)
+    return is_alone & announces & reports["value"].is_unique() & ((reports["weight"] > 0).cum_sum() > 1)
 
 
 def of_amount(reports: pl.DataFrame) -> Quantity:

@@ -20,8 +20,12 @@ CUES = ("chance", "is_major", "revises", "denial", "is_tentative")
 TURNS = [CUES.index("revises"), CUES.index("denial")]
 RISE_SHARE, FALL_SHARE, TURN_WEIGHT = 0.1, 0.3, 5
 """A value needs this share of each earlier one's weight. A report that says it revises counts for more."""
+LEAST_TURN, RETURNS = 0.3, 0.5
+"""The probabilities from which a report in a short stream revises, and from which it brings a value back."""
 LEAP_SHARE = 0.25
 """What an amount's value needs instead, for each factor of e by which it changes."""
+LEAP, ONE_SURE = 1.5, 0.7
+"""A toll that grows by this power of e needs this weight."""
 MANY, DROWNING = 4, 3
 """A value of this weight ends each earlier one that has had under a third as much since it came up."""
 
@@ -116,13 +120,16 @@ class Duels(NamedTuple):
 def _contenders(reports: Reports, found: Sequence[Course]) -> list[Course]:
     """Keep the latest and the heaviest of the values that are reported enough beside an earlier one."""
     claims = reports.weights * (1 + TURN_WEIGHT * reports.cues[:, TURNS].max(1) ** 2)
-    own, claim, number = np.array(
-        [(reports.weights[x.rows].sum(), claims[x.rows].sum(), x.value.number) for x in found]
-    ).T
+    rows, number = np.concatenate([x.rows for x in found]), np.array([x.value.number for x in found])
+    owner, weights = np.repeat(np.arange(len(found)), [len(x.rows) for x in found]), reports.weights[rows]
+    own, claim = np.bincount(owner, weights), np.bincount(owner, claims[rows])
     needed = np.tril(np.where(number[:, None] < number, FALL_SHARE, RISE_SHARE) * own, -1).max(1)
-    is_heard = claim >= needed
+    size = np.log1p(number)
+    highest = np.append(0, np.maximum.accumulate(size * (own >= LEAST_CLAIM))[:-1])
+    # A leap far beyond all that was said needs more than one doubtful post.
+    is_heard = claim >= np.maximum(needed, (needed > 0) * (size - highest > LEAP) * ONE_SURE)
     for place in np.flatnonzero(is_heard & (own >= MANY)).tolist():
-        since = np.array([reports.weights[x.rows[x.rows >= found[place].start]].sum() for x in found])
+        since = np.bincount(owner, weights * (rows >= found[place].start))
         is_heard[:place] &= since[:place] * DROWNING > since[place]
     places = np.union1d(np.flatnonzero(is_heard)[-LATEST:], np.argsort(-own, kind="stable")[:HEAVIEST])
     return [found[place] for place in places if is_heard[place]]
@@ -137,6 +144,41 @@ def toll_history(reports: Reports, judge: Judge) -> list[Course]:
         earlier = (each._replace(rows=each.rows[each.rows < end]) for each in found if each.start < end)
         found = [each for each in earlier if reports.weights[each.rows].sum() >= LEAST_CLAIM]
     return stood[::-1]
+
+
+def plain_history(reports: Reports, may_fall: bool) -> list[Course]:
+    """Return the values of a measure in a short stream, where one post can revise and order is to be trusted.
+
+    A new value stands if it says that it revises. Otherwise it needs its share of the old one's reports, and
+    fails if that is still reported afresh far more.
+    """
+    stood: list[Course] = []
+    weights, turns = reports.weights, reports.cues[:, TURNS].max(1)
+    for course in sorted(courses(reports), key=lambda each: each.rows[0]):
+        own, first = weights[course.rows].sum(), int(course.rows[0])
+        if stood:
+            old, says_so = stood[-1], turns[course.rows].max() >= LEAST_TURN
+            needed = min(LEAST_CLAIM, weights[old.rows].sum())
+            if not says_so:
+                needed = max(needed, weights[old.rows[old.rows > first]].sum() / DROWNING)
+                falls = course.value.number < old.value.number and not may_fall
+                needed = max(needed, (FALL_SHARE if falls else RISE_SHARE) * weights[old.rows].sum())
+            if own < needed or course.value.rounds(old.value):
+                continue
+        stood.append(course._replace(start=first))
+    return stood
+
+
+def with_return(reports: Reports, history: Callable[[Reports], list[Course]]) -> list[Course]:
+    """Add an earlier score if a correction went back to it, as when a goal is disallowed."""
+    stood = history(reports)
+    corrects = (reports.cues[:, CUES.index("denial")] >= RETURNS) & (reports.weights >= LEAST_CLAIM)
+    back = [
+        course._replace(start=row)
+        for course in stood[:-1]
+        for row in course.rows[corrects[course.rows] & (course.rows > stood[-1].rows[0])].tolist()
+    ]
+    return stood + sorted(back, key=lambda course: course.start)[-1:]
 
 
 def common_history(reports: Reports, share: float) -> list[Course]:

@@ -8,36 +8,42 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from ppl_tweetsum.classifier.classify import shipped_weights
+from ppl_tweetsum.classifier.labels import KINDS
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.feedback import counted
 from ppl_tweetsum.settings import Settings
 from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.summaries.credence import NOT_COUNTS
 from ppl_tweetsum.summaries.developments import Developments, Grouping
-from ppl_tweetsum.summaries.pairs import MAY_REVERSE
+from ppl_tweetsum.summaries.matrices import row
+from ppl_tweetsum.summaries.reversals import DOUBTED, MAY_REVERSE
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
 from ppl_tweetsum.summaries.style import are_lists, style_scores
 from ppl_tweetsum.summaries.support import Comparison
 
-FEATURES = ("developments", "words", "figures", "outdated")
+FEATURES = ("developments", "words", "figures", "outdated", "kinds", "lateness", "doubt")
 """What a post newly tells of the developments, of the words that reports share and of the main figures,
-and whether it has a figure that was revised."""
+whether it has a revised figure, how far its kinds of news are told, how late it is, and how unsure."""
 
 MOST_CANDIDATES = 1500
 COPY_WEIGHT = 0.3
 """A document's weight grows by this for each factor of e in its copies, so that no flood of them decides."""
-LEAST_WANTED = 0.24
+LEAST_WANTED = 0.28
 """A post is chatter if it is less likely than this to be wanted, and under half as likely as the best."""
 REPEAT = 0.7
 """The cosine with a line from which a post only repeats it."""
 MOSTLY, NAMING_TERMS = 0.6, 3
-"""So does one that agrees with a line and has this share of its terms there, and more than name an event."""
+"""So does one that agrees with a line and shares this much of its terms, or of the two's mean number,
+and more than name an event."""
 SAME_FACT = 0.75
 """So does one that is this likely to state the line's fact."""
 LINES_PER_FIGURE = 4
 """One line in this many is kept for the standing value of a main quantity."""
 MOST_TELLINGS = 2
 """After this many lines with the standing value of a count, a further one is a repeat."""
+FEW, PLENTY = 30, 500
+"""A document that may have been overtaken waits for its correction among few, and is passed over among
+plenty. In between either costs a good line, so the doubt must be serious."""
 MOST_AUTO_LINES, LEAST_AUTO_GAIN = 25, 0.6
 
 
@@ -75,6 +81,8 @@ class Selection:
 
         # Which documents cannot be the next line, under the reason that the reader is given.
         relevance = np.ones(len(wanted)) if focus is None else focus
+        self.has_plenty = focus is None and len(wanted) > PLENTY
+        self.least_doubt = DOUBTED if FEW < len(wanted) <= PLENTY else MAY_REVERSE
         self.bars = {"outside the focus": relevance == 0}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
         self.bars["lists of words"] = are_lists(corpus)
@@ -91,19 +99,20 @@ class Selection:
         best = np.argsort(-weights * self._is_open(), kind="stable")[:MOST_CANDIDATES]
         self.candidates = np.union1d(best, pinned).astype(int)
         self.developments = Developments.of(grouping, terms, weights, self.candidates)
-        self.has = terms.has[self.candidates]
+        self.has, self.kinds = terms.has[self.candidates], claims.pairs.labels(self.candidates, KINDS)
         # A word that one post alone uses is worth nothing, and the event's own name little.
         worth = (weights @ terms.has * (1 - 1 / np.maximum(terms.frequency, 1))) ** 0.5 * terms.rarity
         self.word_worth = worth / max(np.sort(worth)[-100:].mean(), 1e-9)
-        is_main = (np.arange(len(figures.quantities)) < figures.num_main) & wants_facts
+        is_main = claims.main_quantities() & wants_facts
         self.is_main = is_main
         self.is_count = np.array([each.name != "score" for each in figures.quantities], bool)
         self.is_toll = is_main & np.array([each.name not in NOT_COUNTS for each in figures.quantities], bool)
         self.figure_worth = np.log1p([each.weight for each in figures.quantities]) * is_main
-        self.is_owed = is_main & (
-            np.arange(len(is_main)) < (focus is None) * (self.length + 2) // LINES_PER_FIGURE
+        self.is_owed = is_main & (is_main.cumsum() <= (focus is None) * (self.length + 2) // LINES_PER_FIGURE)
+        self.style = style_scores(
+            corpus.documents["text"].gather(self.candidates),
+            *(x[self.candidates] for x in (wanted, copies, figures.outdated.sum(axis=1) > 0)),
         )
-        self.style = style_scores(corpus.documents["text"].gather(self.candidates), wanted[self.candidates])
 
         self.chosen: list[int] = []
         self.told = np.zeros_like(self.developments.importance, np.float32)
@@ -121,7 +130,7 @@ class Selection:
         return self.chosen
 
     def features(self) -> Float[np.ndarray, "candidate feature"]:
-        figures = self.claims.figures
+        figures, pairs = self.claims.figures, self.claims.pairs
         new_figures = figures.gives_standing[self.candidates] @ (self.figure_worth * ~self.is_said)
         return np.column_stack(
             [
@@ -129,6 +138,9 @@ class Selection:
                 np.log(self.has @ self.word_worth + 0.2),
                 np.log1p(new_figures),
                 figures.outdated[self.candidates].sum(axis=1) > 0,
+                self.kinds @ pairs.labels(np.array(self.chosen, int), KINDS).max(0, initial=0),
+                self.candidates / len(pairs.posts),
+                pairs.labels(self.candidates, ("is_tentative",)),
             ]
         )
 
@@ -144,8 +156,8 @@ class Selection:
         settles = is_open & (figures.gives_standing[self.candidates] @ owed > 0)
         if self.is_auto and self.chosen:
             is_open &= self._newly_told() >= LEAST_AUTO_GAIN
-        if settles.any() and (owed.sum() >= self.length - len(self.chosen) or not is_open.any()):
-            is_open = settles
+        if owed.sum() >= self.length - len(self.chosen) or not is_open.any():
+            is_open, scores = is_open | settles, scores + settles * (np.ptp(scores) + 1)
         order = np.argsort(-scores, kind="stable")
         for document in self.candidates[order[is_open[order]]].tolist():
             if (line := self._or_what_overtook(document, scores)) is not None:
@@ -157,12 +169,14 @@ class Selection:
         has, standing = claims.terms.has, claims.figures.gives_standing
         self.chosen.append(document)
         self.told = np.maximum(self.told, self.developments.telling[place])
-        self.word_worth[self.has[[place]].indices] = 0
-        self.is_said[standing[[document]].indices] = True
+        self.word_worth[row(has, document) > 0] = 0
+        self.is_said |= row(standing, document) > 0
         # One outdated value of a quantity shows its course. The table of figures has the rest.
-        self.has_outdated |= claims.figures.outdated[document].toarray() > 0
+        self.has_outdated |= row(claims.figures.outdated, document) > 0
         compared = Comparison.of(claims, document, self.grouping)
-        is_within = has @ has[document].toarray() > np.maximum(MOSTLY * np.diff(has.indptr), NAMING_TERMS)
+        lengths = np.diff(has.indptr)
+        lengths = np.minimum(lengths, (lengths + lengths[document]) / 2)
+        is_within = has @ row(has, document) > np.maximum(MOSTLY * lengths, NAMING_TERMS)
         is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
         is_alike = (
             (compared.cosines >= REPEAT) | (is_within & ~compared.contradicts) | (standing @ is_worn > 0)
@@ -187,16 +201,20 @@ class Selection:
     def _or_what_overtook(self, document: int, scores: Float[np.ndarray, " candidate"]) -> int | None:
         """Return the document, unless something overtook it that no line tells: then that is the news.
 
-        One that only may have been overtaken waits for a later turn. One that surely was is barred.
+        One that only may have been overtaken waits until that is told, which among plenty of others must
+        earn its own line. One that surely was is barred.
         """
         claims, figures = self.claims, self.claims.figures
-        untold = (figures.outdated[document].toarray() > 0) & ~self.is_said
+        untold = (row(figures.outdated, document) > 0) & ~self.is_said
         later = claims.reversals(document) if not untold.any() else figures.gives_standing @ untold > 0
+        maybe = claims.reversals(document, self.least_doubt) & (np.arange(len(later)) > document)
         if is_sure := later.any() and not later[self.chosen].any():
             self.reversed[document] = True
             self.unwanted &= ~later
-        elif later.any() or (later := claims.reversals(document, MAY_REVERSE))[self.chosen].any():
+        elif later.any() or (later := maybe)[self.chosen].any():
             return document
+        elif later.any() and self.has_plenty:
+            return None
         places = np.flatnonzero((later & self._is_open())[self.candidates])
         for other in self.candidates[places[np.argsort(-scores[places], kind="stable")]].tolist():
             if (

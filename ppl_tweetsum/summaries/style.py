@@ -2,13 +2,14 @@
 
 import numpy as np
 import polars as pl
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.text.words import CUT_OFF, LINK, MENTION
 
 # What an editor wants that the labelled facts do not show, in the units of a line's score.
 WANTED_WEIGHT, CUT_OFF_COST, LENGTH_COST = 0.2, 0.05, 0.5
+OUTDATED_COST, COPY_WORTH, MOST_COPIES = 0.5, 0.15, 8
 USUAL_WORDS = 40
 LIST_SHARE, SHORT_LIST, LONGEST_HEADLINE = 0.65, 6, 12
 
@@ -28,12 +29,17 @@ def are_lists(corpus: Corpus) -> Bool[np.ndarray, " document"]:
 
 
 def style_scores(
-    texts: pl.Series, wanted: Float[np.ndarray, " candidate"]
+    texts: pl.Series,
+    wanted: Float[np.ndarray, " candidate"],
+    copies: Int[np.ndarray, " candidate"],
+    is_outdated: Bool[np.ndarray, " candidate"],
 ) -> Float[np.ndarray, " candidate"]:
-    """Favour posts that read as reports, are whole, and are no longer than a sentence or two."""
+    """Favour whole, short reports that were passed on, and whose figures still stand."""
     words = texts.str.replace_all(f"{LINK}|{MENTION}", "").str.count_matches(r"\S+").to_numpy()
     return (
         WANTED_WEIGHT * np.log(wanted + 1e-6)
+        + COPY_WORTH * np.log(copies.clip(1, MOST_COPIES))
+        - OUTDATED_COST * is_outdated
         - CUT_OFF_COST * texts.str.contains(CUT_OFF).to_numpy()
         - LENGTH_COST * np.log(np.maximum(words / USUAL_WORDS, 1))
     )

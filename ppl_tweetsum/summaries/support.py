@@ -10,6 +10,7 @@ from scipy.special import expit
 from ppl_tweetsum.classifier.labels import KINDS
 from ppl_tweetsum.summaries.claims import SAME_MATTER, Claims
 from ppl_tweetsum.summaries.developments import Grouping
+from ppl_tweetsum.summaries.matrices import row
 from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW, onset
 
 LEAST_COSINE = 0.15
@@ -56,7 +57,7 @@ class Comparison(NamedTuple):
     def of(cls, claims: Claims, line: int, grouping: Grouping | None) -> "Comparison":
         cosines, values = claims.terms.cosines(line) * (claims.news > 0), claims.figures.gives_value
         together = grouping.shared_with(line) if grouping else cosines
-        return cls(claims, line, cosines, together, values @ values[line].toarray(), claims.contradict(line))
+        return cls(claims, line, cosines, together, values @ row(values, line), claims.contradict(line))
 
     @property
     def near(self) -> Int[np.ndarray, " near"]:
@@ -69,8 +70,8 @@ class Comparison(NamedTuple):
         claims, line, near, terms = self.claims, self.line, self.near, self.claims.terms
         # The line's key terms are those that its development's reports use, and other posts do not.
         in_development = (self.together * claims.news) @ terms.has
-        key = terms.has[line].toarray() * in_development**2 / terms.frequency.clip(1) * (terms.frequency > 1)
-        kinds = claims.posts[np.append(line, near)].select(KINDS).to_numpy() + 1e-9
+        key = row(terms.has, line) * in_development**2 / terms.frequency.clip(1) * (terms.frequency > 1)
+        kinds = claims.pairs.labels(np.append(line, near), KINDS) + 1e-9
         kinds = kinds / np.linalg.norm(kinds, axis=1, keepdims=True)
         columns = [
             1,

@@ -156,6 +156,11 @@ def candidate_words(prose: pl.Expr) -> pl.Expr:
     return prose.str.extract_all(WORD).list.filter(~is_stop_word(_folded(word)) | _may_be_acronym(word))
 
 
+def bare(word: pl.Expr) -> pl.Expr:
+    """Spell a word in lower case and without accents."""
+    return word.str.to_lowercase().str.normalize("NFD").str.replace_all(r"\p{M}", "").str.replace("’", "'")
+
+
 def stem(word: pl.Expr) -> pl.Expr:
     """Cut a word to the letters that its forms share, in any language with endings. A number stays whole."""
     return pl.when(word.str.contains(r"^\d")).then(word.str.replace_all(",", "")).otherwise(word.str.head(5))

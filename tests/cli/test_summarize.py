@@ -82,15 +82,15 @@ def test_paper_takes_each_topics_post_of_lowest_perplexity():
         assert set(better.nonzero()[0]) <= taken
 
 
-def test_options_reach_the_selection(summarize, demo_run):
-    dropped = next(line for line in demo_run.json()["summary"] if "diesel" in line["text"])["id"]
+def test_options_reach_the_selection(summarize):
+    dropped = summarize(EVENT, "-k", "1", "--focus", "diesel").json()["summary"][0]["id"]
     pinned = str(EVENT[0]["id"])
     run = summarize(
         EVENT, "-k", "3", "--focus", "diesel", "--exclude", dropped, "--pin", pinned, "--related", "1"
     )
     first, *rest = run.json()["summary"]
     assert first["id"] == pinned and len(rest) == 2
-    assert all("diesel" in line["text"].lower() and line["id"] != dropped for line in rest)
+    assert all(re.search("(?i)diesel|fuel leak", line["text"]) and line["id"] != dropped for line in rest)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import ppl_tweetsum as ts
+from ppl_tweetsum.summaries.claims import Claims
 
 CASES = Path(__file__).with_name("cases")
 START = datetime(2024, 5, 1, 9, tzinfo=UTC)
@@ -231,5 +232,69 @@ def test_ordinary_news_is_no_chatter_and_one_incident_does_not_revise_another():
 
 def test_a_word_of_every_post_is_no_label():
     summary = summarize([f"{text} via Quillfeed" for text in pl.read_csv(CASES / "found_alive.csv")["text"]])
-    labels = " ".join(aspect.label for aspect in summary.aspects)
+    labels = " ".join(phrase for aspect in summary.aspects for phrase in aspect.phrases)
     assert "quillfeed" not in labels and "tansy school" in labels
+
+
+def claims_of(texts):
+    times = [START + timedelta(hours=row) for row in range(len(texts))]
+    posts = ts.read_posts(pl.DataFrame({"created_at": times, "text": texts}))
+    return Claims.of(ts.Corpus.from_posts(posts, merge_forms=True))
+
+
+@pytest.mark.parametrize(
+    ("posts", "values"),
+    [
+        (
+            [
+                "Lanner ferry disaster leaves 60 dead",
+                "Lanner ferry death toll lowered to 24 after double counting",
+                "Lanner ferry disaster leaves 60 dead - Daily Post",
+                "Lanner ferry disaster leaves 60 dead, agency reports",
+            ],
+            ["60", "24"],
+        ),
+        (
+            [f"{count} ferry passengers are still missing, police say" for count in (45, 19, 2)],
+            ["45", "19", "2"],
+        ),
+        (
+            [
+                "At least 41 people injured in the Lanner ferry disaster",
+                "Hospital revises the Lanner ferry injury count down to 27",
+                "CORRECTION: We reported 41 injured on the Lanner ferry. The hospital now says 27.",
+            ],
+            ["41", "27"],
+        ),
+        (
+            [
+                "GOAL! Lanner 1-0 Tansy, Marsh scores",
+                "GOAL! Lanner 1-1 Tansy, Holt equalises",
+                "Correction: no goal, Holt was offside. It is still Lanner 1-0 Tansy",
+            ],
+            ["1-0", "1-1", "1-0"],
+        ),
+    ],
+    ids=["late copies after a fall", "the missing dwindle", "a correction quotes", "a goal is disallowed"],
+)
+def test_one_post_revises_a_figure_in_a_short_stream(posts, values):
+    (quantity,) = claims_of([*BACKGROUND, *posts]).figures.quantities
+    assert list(map(str, quantity.values)) == values
+
+
+@pytest.mark.parametrize(
+    ("claim", "reversal"),
+    [
+        ("Tsunami warning issued for Port Lanner", "Tsunami warning cancelled"),
+        ("Trovato senza vita il marinaio Ivo Marsh", "Il marinaio Ivo Marsh è sopravvissuto"),
+        ("Prefeitura ordena a evacuação de Lanner", "Prefeitura suspende a evacuação de Lanner"),
+    ],
+)
+def test_a_reversal_overtakes_its_claim_and_a_late_copy_and_nothing_else(claim, reversal):
+    claims = claims_of([*BACKGROUND, claim, reversal, f"{claim} - Daily Post"])
+    assert [claims.overtaker(document, ()) for document in range(6)] == [None, None, None, 4, None, 4]
+
+
+def test_one_persons_rescue_does_not_withdraw_anothers_death():
+    claims = claims_of([*BACKGROUND, "Deckhand Ivo Marsh was found dead", "Cook Ada Holt was found alive"])
+    assert claims.overtaker(3, ()) is None
