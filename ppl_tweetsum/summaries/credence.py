@@ -83,7 +83,7 @@ def _misread(numbers: pl.DataFrame, reports: pl.DataFrame, posts: pl.DataFrame) 
     tolls = reports.filter(~pl.col("measure").is_in(list(NOT_COUNTS)), pl.col("value") >= LEAST_TELLING)
     units = tolls.group_by("measure", "value").agg(units=pl.col("unit").drop_nulls().unique())
     found = (
-        numbers.filter(~pl.col("number").is_in(reports["number"].implode()), pl.col("is_aside") < LIKELY)
+        numbers.filter(~pl.col("number").is_in(reports["number"].implode()))
         .drop("measure")
         .join(units, "value")
         .join(reports.filter(pl.col("denial") < LIKELY), ["document", "measure"], "anti")
@@ -91,9 +91,10 @@ def _misread(numbers: pl.DataFrame, reports: pl.DataFrame, posts: pl.DataFrame) 
     )
     kinds = [POST_LABELS.index(MEASURES[measure][0]) for measure in found["measure"]]
     agrees = pl.Series(posts[found["document"]].to_numpy()[np.arange(len(found)), kinds] > LIKELY)
-    is_toll = (pl.lit(agrees) & (pl.col("is_amount") + pl.col("is_aside") < LIKELY)) | pl.col("unit").is_in(
-        "units"
-    )
+    is_free, has_unit = pl.col("is_amount") + pl.col("is_aside") < LIKELY, pl.col("unit").is_in("units")
+    # A number that seems to be another event's is this one's after all, unless the post looks back or denies.
+    is_plain = posts[found["document"]].select("record", "denial").max_horizontal() < LIKELY
+    is_toll = (pl.lit(agrees) & is_free) | (has_unit & ((pl.col("is_aside") < LIKELY) | pl.lit(is_plain)))
     return found.filter(is_toll).drop("units").with_columns(weight=0.0, second=None)
 
 

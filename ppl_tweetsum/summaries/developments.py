@@ -9,13 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 from scipy import sparse
-from scipy.sparse import linalg
 
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.summaries.terms import Terms
-
-SLIGHT = 0.003
-"""A document with less than this share of the greatest weight is left out of the sums. Most are such."""
 
 
 class Grouping(NamedTuple):
@@ -63,13 +59,15 @@ class Developments(NamedTuple):
     ) -> "Developments":
         members = grouping.members.tocsc()
         reports = sparse.csr_array(members.T, copy=True)
-        reports.data = reports.data * np.where(weights >= SLIGHT * weights.max(), weights, 0)[reports.indices]
-        reports.eliminate_zeros()
+        reports.data = (reports.data * weights[reports.indices]).astype(terms.vectors.dtype)
         mass, sums = reports.sum(axis=1) + 1e-9, reports @ terms.vectors
         # The average report's product with a sum of unit vectors is the sum's squared length over the mass.
-        reach = (
-            (terms.vectors[candidates] @ sums.T).toarray() * mass / (linalg.norm(sums, axis=1) ** 2 + 1e-12)
+        vectors = terms.vectors[candidates]
+        used, lengths = (
+            np.unique(vectors.indices),
+            sparse.csr_array((sums.data**2, sums.indices, sums.indptr), sums.shape),
         )
+        reach = vectors[:, used] @ sums[:, used].T.toarray() * (mass / (lengths.sum(axis=1) + 1e-12))
         importance = np.sqrt(mass / _spreads(members))
         telling = grouping.members[candidates].toarray() * np.minimum(reach, 1)
         return cls(importance / importance.mean() / grouping.num_draws, telling.astype(np.float32))

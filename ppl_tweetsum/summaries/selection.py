@@ -201,8 +201,8 @@ class Selection:
     def _or_what_overtook(self, document: int, scores: Float[np.ndarray, " candidate"]) -> int | None:
         """Return the document, unless something overtook it that no line tells: then that is the news.
 
-        One that only may have been overtaken waits until that is told, which among plenty of others must
-        earn its own line. One that surely was is barred.
+        One that only may have been overtaken waits until that is told. One that surely was is barred, as
+        is a doubtful one among plenty.
         """
         claims, figures = self.claims, self.claims.figures
         untold = (row(figures.outdated, document) > 0) & ~self.is_said
@@ -214,6 +214,7 @@ class Selection:
         elif later.any() or (later := maybe)[self.chosen].any():
             return document
         elif later.any() and self.has_plenty:
+            self.reversed[document] = True
             return None
         places = np.flatnonzero((later & self._is_open())[self.candidates])
         for other in self.candidates[places[np.argsort(-scores[places], kind="stable")]].tolist():
