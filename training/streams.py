@@ -53,6 +53,8 @@ def story_corpora(
     for number in range(PARAPHRASED):
         if (real := events[number % len(events)]).num_documents > LEAST_DOCUMENTS:
             yield corpus([_paraphrases(real, generator).with_columns(story=pl.lit("real"))])
+    # The plain stories share their posts, which would merge.
+    stories = [story for story in stories if not story["story"][0].startswith("plain/")]
     for number, first in enumerate(range(0, len(stories), 2 * PLANTED)):
         real = events[number % len(events)].documents.select("text")
         real = real.sample(min(BACKGROUNDS[number % len(BACKGROUNDS)], len(real)), seed=number)

@@ -26,6 +26,8 @@ from ppl_tweetsum.summaries.revisions import (
 
 MAIN_SHARES = {True: 0.01, False: 0.04}
 """The share of the event's reports that a measure needs to be a main quantity, and another amount."""
+SAME_QUAKE = 0.75
+"""A magnitude that is further than this from the commonest is another shock's."""
 EVENT_WORD = 3
 """A term of so many documents ties a report to the event."""
 PASSING = ("missing", "without supply")
@@ -104,6 +106,9 @@ def of_measure(reports: pl.DataFrame, pairs: Pairs) -> Quantity:
     name, judge = reports["measure"][0], partial(pairs.judge, "standing")
     reports = reports.sort("document", maintain_order=True)
     reports = reports.remove(_is_other_incident(reports, pairs))
+    if name == "magnitude":
+        commonest = pl.col("value").get(pl.col("weight").sum().over("value").arg_max())
+        reports = reports.filter((pl.col("value") - commonest).abs() <= SAME_QUAKE)
     history: Callable[[Reports], list[Course]] = partial(toll_history, judge=judge)
     if name in NOT_COUNTS:
         history = partial(common_history, share=NOT_COUNTS[name])

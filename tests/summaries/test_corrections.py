@@ -298,3 +298,14 @@ def test_a_reversal_overtakes_its_claim_and_a_late_copy_and_nothing_else(claim, 
 def test_one_persons_rescue_does_not_withdraw_anothers_death():
     claims = claims_of([*BACKGROUND, "Deckhand Ivo Marsh was found dead", "Cook Ada Holt was found alive"])
     assert claims.overtaker(3, ()) is None
+
+
+def test_an_aftershock_does_not_revise_a_magnitude():
+    posts = [
+        "Magnitude 7.4 earthquake strikes off Port Lanner",
+        "Port Lanner shaken by a 7.4 magnitude quake, seismologists say",
+        "Magnitude 6.2 earthquake shakes Port Lanner on Sunday",
+    ]
+    claims = claims_of(posts)
+    assert [list(map(str, each.values)) for each in claims.figures.quantities] == [["7.4"]]
+    assert not claims.figures.outdated.count_nonzero()
