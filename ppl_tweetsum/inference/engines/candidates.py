@@ -49,11 +49,17 @@ def best_start(
     start: Start | Assignment,
     generator: np.random.Generator,
     attempt: Callable[[Assignment], Trial[State]],
+    first: Assignment | None = None,
 ) -> State:
-    """Return the state of the `attempt` with the highest score. A given or random start has no rivals."""
-    given = first_assignment(declared, start, generator) if isinstance(start, str) else start
+    """Return the state of the `attempt` with the highest score. A given or random start has no rivals.
+
+    `first` is the `first_assignment` of this start, if that has been made already.
+    """
+    if not isinstance(start, str):
+        return attempt(start).state
+    given = first_assignment(declared, start, generator) if first is None else first
     best, count = attempt(given), declared.program.num_topics
-    if not isinstance(start, str) or start == "random" or count == 1:
+    if start == "random" or count == 1:
         return best.state
     suited = _suited_to_priors(declared)
 

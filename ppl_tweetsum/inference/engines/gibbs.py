@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import pairwise
 from typing import Any
 
 import jax
@@ -17,7 +18,7 @@ from ppl_tweetsum.inference.engines.alignment import Aligner
 from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
 from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, words_log_density
 from ppl_tweetsum.inference.engines.mixing import MOST_R_HAT, is_stuck, mixing_table
-from ppl_tweetsum.inference.engines.start import Start
+from ppl_tweetsum.inference.engines.start import Start, first_assignment
 from ppl_tweetsum.inference.kernels import chain
 from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
 
@@ -70,7 +71,7 @@ class CollapsedGibbs:
         with progress("Sampling", total) as advance:
             generators = np.random.default_rng(seed).spawn(self.num_chains)
             if start is None:
-                states = [self.first_state(declared, layout, generator, placed) for generator in generators]
+                states = self._first_states(declared, layout, generators, placed)
             else:
                 starts = np.broadcast_to(start, (self.num_chains, declared.corpus.num_phrases))
                 states = list(map(partial(chain.placed_state, declared, layout), starts, generators))
@@ -96,21 +97,22 @@ class CollapsedGibbs:
         layout: Layout,
         generator: np.random.Generator,
         placed: Layout | None = None,
+        first: Assignment | None = None,
     ) -> chain.State:
         """Return the state of the best start after its trial, which is no longer than the warm-up."""
         placed = placed or layout.placed()
 
         def attempt(assignment: Assignment) -> Trial[chain.State]:
-            first = state = chain.placed_state(declared, layout, assignment, generator)
+            untried = state = chain.placed_state(declared, layout, assignment, generator)
             for _ in range(TRIAL_STEPS if self.num_warmup >= TRIAL_STEPS else 1):
                 state, draw = self._step(declared, placed, state, TRIAL_STEPS)
             return Trial(
                 cache(partial(_log_joint, declared, draw)),
                 state.gaussian.position,
-                state if self.num_warmup else first,
+                state if self.num_warmup else untried,
             )
 
-        return best_start(declared, self.start, generator, attempt)
+        return best_start(declared, self.start, generator, attempt, first)
 
     def lay_out(self, declared: Declared, devices: Sequence[jax.Device]) -> Layout:
         # The exact sweep visits every slot in turn, so padding would cost as much as posts.
@@ -123,6 +125,19 @@ class CollapsedGibbs:
     @property
     def step_options(self) -> dict[str, Any]:
         return {"num_sweeps": self.sweeps_per_draw, "exact": self.exact}
+
+    def _first_states(
+        self, declared: Declared, layout: Layout, generators: Sequence[np.random.Generator], placed: Layout
+    ) -> list[chain.State]:
+        """Cluster the words for each chain on a second thread, while the chain before it has its trial."""
+        states, clustering = [], partial(first_assignment, declared, self.start)
+        first = clustering(generators[0])
+        for generator, following in pairwise(generators):
+            ahead = runtime.in_background(partial(clustering, following))
+            states.append(self.first_state(declared, layout, generator, placed, first))
+            first = ahead.result()
+        states.append(self.first_state(declared, layout, generators[-1], placed, first))
+        return states
 
     def _step(
         self, declared: Declared, placed: Layout, state: chain.State, num_warmup: int
