@@ -60,7 +60,7 @@ class Posterior:
     @property
     def post_topics(self) -> Float[np.ndarray, "post topic"]:
         """Return `document_topics` for each row of the posts. One without words has the overall shares."""
-        return self.document_topics[self.corpus.post_document]
+        return _by_post(self.corpus, self.document_topics)
 
     @cached_property
     def topic_shares(self) -> Float[np.ndarray, " topic"]:
@@ -92,7 +92,7 @@ class Posterior:
     def transform(self, posts: pl.DataFrame) -> Float[np.ndarray, "post topic"]:
         """Return the topics' shares of each row of other posts. The fit does not change."""
         corpus = self.corpus.encode(posts)
-        return self._by_document(corpus, self.fold_in(corpus))[corpus.post_document]
+        return _by_post(corpus, self._by_document(corpus, self.fold_in(corpus)))
 
     def fold_in(self, corpus: Corpus) -> Float[np.ndarray, "phrase topic"]:
         """Return the probabilities for a corpus made by `self.corpus.encode`."""
@@ -152,3 +152,8 @@ class Posterior:
         words[words.sum(1) == 0] = self.topic_shares
         words /= words.sum(1, keepdims=True)
         return words
+
+
+def _by_post(corpus: Corpus, shares: Float[np.ndarray, "document topic"]) -> Float[np.ndarray, "post topic"]:
+    """Give each post its document's shares, which sum to 1 in double precision."""
+    return shares[corpus.post_document] / shares.sum(1, dtype=np.float64)[:, None][corpus.post_document]
