@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import typer
 
 from ppl_tweetsum.errors import flag
-from ppl_tweetsum.settings import READING_OPTIONS, By, Prefer
+from ppl_tweetsum.settings import READING_OPTIONS, Prefer
 
 Files = Annotated[
     list[Path],
@@ -42,7 +42,7 @@ FLAGS = {
         'Words that a post must have: "facebook|fb ipo". Takes OR, "a phrase" and -word. May be repeated.',
     ),
     "k": Flag(str, _LENGTH, "The most lines; auto goes by how much news there is. Default: 10."),
-    "by": Flag(By, None, "A section for each day, or for each separate event. -k is then for each."),
+    "by": Flag(str, "day|event", "A section for each day, or for each separate event. -k is then for each."),
     "title": Flag(str, "TEXT", "Head the text, the Markdown and the report with this."),
     "rounds": Flag(
         int, "N", "Most rounds of adding related posts; 0 keeps to the keywords. Default: 200, --paper 2."

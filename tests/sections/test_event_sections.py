@@ -100,6 +100,7 @@ def test_an_update_keeps_the_sections_and_the_title(tweetsum, run, tmp_path):
     assert pl.read_csv(tmp_path / "posts.csv")["section"].to_list() == run.post_sections.tolist()
     saved = ts.load(tmp_path / "run").checkpoint.settings
     assert (saved.by, saved.title) == ("event", "Two bridges")
+    assert "sections" not in tweetsum("update", tmp_path / "run", known, "--by", "", *options).json()
 
 
 @pytest.mark.parametrize(
