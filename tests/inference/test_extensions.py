@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from made_up import BarTagger, corpus_of, planted_order, posts_of, topical_texts
+from scipy import stats
 from scipy.special import softmax
 
 import ppl_tweetsum as ts
@@ -54,11 +55,17 @@ def test_a_simulated_assignment_follows_the_prevalence():
 def test_author_topics(engine):
     generator = np.random.default_rng(0)
     interests, authors = generator.dirichlet([2, 2, 2], 40), generator.integers(40, size=2400)
-    texts = topical_texts(draw_topics(interests[authors], generator), generator)
+    texts = topical_texts(topics := draw_topics(interests[authors], generator), generator)
     fit = ts.fit(
         models.author_topics, corpus_of(texts, author=[f"{x:02}" for x in authors]), 3, inference=engine
     )
-    assert_recovers(fit.samples["interests"][:, :, planted_order(fit)], interests, 0.1)
+    # The words all but give the topics away, and given those the posterior is Dirichlet.
+    counts = 1 + np.bincount(3 * authors + topics).reshape(40, 3)
+    exact = stats.beta(counts, counts.sum(1, keepdims=True) - counts)
+    draws = fit.samples["interests"][:, :, planted_order(fit)]
+    assert (np.abs(draws.mean(0) - exact.mean()) < 2 * exact.std()).all()
+    assert (draws.std(0) < 0.1).all()
+    assert np.median(draws.std(0) / exact.std()) == pytest.approx(1, abs=0.15)
 
 
 @both_engines
