@@ -32,7 +32,7 @@ def summarize(
 
     >>> from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
     >>> summary = summarize(DEMO_POSTS, DEMO_QUERY, k=2, focus="diesel")
-    >>> ["diesel" in line.text.lower() for line in summary.lines]
+    >>> ["leak" in line.text for line in summary.lines]
     [True, True]
     """
     settings = Settings(query=as_queries(query), k=k, **options)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 from scipy import sparse
 
-from ppl_tweetsum.summaries.pairs import LIKELY, Documents, Pairs, Side
+from ppl_tweetsum.summaries.pairs import LIKELY, SHORT, Documents, Pairs, Side
 from ppl_tweetsum.text.opposites import STATES
 
 REVERSES, DOUBTED, MAY_REVERSE = 0.55, 0.4, 0.15
@@ -23,6 +23,8 @@ CROWDING, MOST_CROWDED, UNCROWDED = 0.6, 4.5, (60, 12)
 and by this factor at most. The number counts from 60 if a phrase shows the turn, and else from 12."""
 LEAST_UNWORDED = 0.35
 """A smaller chance that no phrase bears out is mostly a misreading by the classifier."""
+LEAST_SHARED = 0.05
+"""A lesser cosine comes from words that nearly every post has, such as the event's name or a footer."""
 OPPOSITE_WORTH = 0.25
 """What naming the opposite state adds to the likeness of two documents."""
 
@@ -46,7 +48,7 @@ class Reversals:
 
     def chances(self, old: Documents, new: Documents) -> Float[np.ndarray, " pair"]:
         """Return how likely each new document is to end, deny or correct the old."""
-        chances, turns = np.zeros(len(old)), self.is_turn(old, new)
+        chances, turns = np.zeros(len(old)), self.is_turn(old, new) & self._share_a_matter(old, new)
         if turns.any():
             old, new, has, negates = old[turns], new[turns], self.pairs.terms.has, self.pairs.negates
             found = self.pairs.judge("reversal", self.features(old, new))
@@ -70,6 +72,15 @@ class Reversals:
         gain *= (pairs.undoing[old] < LIKELY) | (pairs.undoing[new] > 2 * pairs.undoing[old])
         gain *= pairs.worded_undoing[new] >= LEAST_UNDOING
         return (gain >= LEAST_TURN) | self._is_worded(old, new) | (negates[new] != negates[old])
+
+    def _share_a_matter(self, old: Documents, new: Documents) -> Bool[np.ndarray, " pair"]:
+        """A short stream has one matter. In a long one, a pair needs common terms or opposite states."""
+        if len(self.pairs.posts) <= SHORT:
+            return np.ones(len(old), bool)
+        vectors, states = self.pairs.terms.vectors, self.pairs.stances.states
+        # A state that most posts are in, as by a footer's "news alert", is nobody's matter.
+        turned = (states[old] > 0) & (states[new] < 0) & self._is_uncommon_state
+        return ((vectors[old] * vectors[new]).sum(1) >= LEAST_SHARED) | (turned.any(1) & (old < new))
 
     def _is_worded(self, old: Documents, new: Documents) -> Bool[np.ndarray, " pair"]:
         """Tell where the two name opposite states, or only the new has a phrase that ends or denies."""
@@ -108,6 +119,10 @@ class Reversals:
             *(np.log1p(x / rarest) for x in (*own_names, np.minimum(*own_names))),
         ]
         return np.column_stack(columns).astype(np.float32)
+
+    @cached_property
+    def _is_uncommon_state(self) -> Bool[np.ndarray, " state"]:
+        return (self.pairs.stances.states > 0).mean(0) < 0.5
 
     @cached_property
     def _merits(self) -> dict[bool, Float[np.ndarray, " document"]]:

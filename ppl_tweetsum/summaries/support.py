@@ -11,6 +11,7 @@ from ppl_tweetsum.classifier.labels import KINDS
 from ppl_tweetsum.summaries.claims import SAME_MATTER, Claims
 from ppl_tweetsum.summaries.developments import Grouping
 from ppl_tweetsum.summaries.matrices import row
+from ppl_tweetsum.summaries.reversals import MAY_REVERSE
 from ppl_tweetsum.summaries.revisions import SHORTEST_WINDOW, onset
 
 LEAST_COSINE = 0.15
@@ -120,8 +121,11 @@ def find_support(
         supported[chance > best], nearest[compared.cosines > closest] = number, number
         best, closest = np.maximum(best, chance), np.maximum(closest, compared.cosines)
         compared.cosines[line] = 1
-        least = np.where(claims.figures.differ_from(line), LEAST_COSINE, SAME_MATTER)
-        disputes = (compared.contradicts & (compared.cosines >= least)) | claims.opposed(line)
+        # Wording alone keeps a post from supporting the line, but is too often misread to be shown.
+        disputes = claims.opposed(line) | (
+            claims.opposed(line, MAY_REVERSE) & (compared.cosines >= SAME_MATTER)
+        )
+        disputes |= claims.figures.differ_from(line) & (compared.cosines >= LEAST_COSINE)
         disputing = _best_first(disputes, compared.cosines)
         found.append((disputing, compared.first_report()))
     supports = []

@@ -1,6 +1,7 @@
 """Corrections, reversals and revised figures, through `summarize`. The posts are model-written."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import polars as pl
 import pytest
 
 import ppl_tweetsum as ts
+from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.summaries.claims import Claims
 
 CASES = Path(__file__).with_name("cases")
@@ -24,6 +26,12 @@ def summarize(texts, **options):
     return ts.summarize(
         pl.DataFrame({"id": map(str, range(len(texts))), "created_at": times, "text": texts}), **options
     )
+
+
+def pinned_in_the_demo(opening, footer=""):
+    posts = ts.read_posts(DEMO_POSTS).with_columns(pl.col("text") + footer)
+    id = posts.filter(pl.col("text").str.starts_with(opening))["id"][0]
+    return next(line for line in ts.summarize(posts, DEMO_QUERY, pin=[id]).lines if line.id == id)
 
 
 def standing(summary):
@@ -173,6 +181,19 @@ def test_a_confirmation_overtakes_nothing():
     again = "Lanner ferry captain arrested on suspicion of manslaughter, detectives confirm"
     summary = summarize([*BACKGROUND, report, again])
     assert (summary.lines[-1].support, summary.lines[-1].overtaken_by, len(summary.lines)) == (2, None, 4)
+
+
+@pytest.mark.parametrize("footer", ["", " | Coast Desk 24/7 news alert"])
+def test_in_a_long_stream_an_ending_concerns_only_its_own_matter(footer):
+    line = pinned_in_the_demo("Everyone known", footer)
+    assert line.overtaken_by is None
+    assert line.disputing
+    assert all(re.search("missing|search|looking for", post.text) for post in line.disputing)
+
+
+def test_a_report_in_other_words_does_not_say_otherwise():
+    line = pinned_in_the_demo("Central span of")
+    assert (line.overtaken_by, line.disputing) == (None, ())
 
 
 def test_one_stray_post_does_not_replace_a_toll_that_many_give():
