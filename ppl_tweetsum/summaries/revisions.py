@@ -131,6 +131,10 @@ def _contenders(reports: Reports, found: Sequence[Course]) -> list[Course]:
     for place in np.flatnonzero(is_heard & (own >= MANY)).tolist():
         since = np.bincount(owner, weights * (rows >= found[place].start))
         is_heard[:place] &= since[:place] * DROWNING > since[place]
+    # So do several later values together, if nobody repeats the earlier one meanwhile.
+    for place in np.flatnonzero(is_heard).tolist():
+        is_since = is_heard[owner] & (owner > place) & (rows > found[place].rows[-1])
+        is_heard[place] = weights[is_since].sum() < MANY
     places = np.union1d(np.flatnonzero(is_heard)[-LATEST:], np.argsort(-own, kind="stable")[:HEAVIEST])
     return [found[place] for place in places if is_heard[place]]
 

@@ -5,12 +5,14 @@ import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
 from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.summaries.revisions import CUES, Duels, Reports, Value, courses
 
 CASES = Path(__file__).with_name("cases")
 START = datetime(2024, 5, 1, 9, tzinfo=UTC)
@@ -188,7 +190,7 @@ def test_in_a_long_stream_an_ending_concerns_only_its_own_matter(footer):
     line = pinned_in_the_demo("Everyone known", footer)
     assert line.overtaken_by is None
     assert line.disputing
-    assert all(re.search("missing|search|looking for", post.text) for post in line.disputing)
+    assert all(re.search("missing|search|looking for|has died", post.text) for post in line.disputing)
 
 
 def test_a_report_in_other_words_does_not_say_otherwise():
@@ -330,3 +332,10 @@ def test_an_aftershock_does_not_revise_a_magnitude():
     claims = claims_of(posts)
     assert [list(map(str, each.values)) for each in claims.figures.quantities] == [["7.4"]]
     assert not claims.figures.outdated.count_nonzero()
+
+
+@pytest.mark.parametrize(("last", "contends"), [([], True), ([4400], False), ([4400, 9000], True)])
+def test_an_estimate_ends_when_only_later_values_are_reported(last, contends):
+    values = [Value(x) for x in [9000] * 3 + [1800, 1800, 4400] + last]
+    reports = Reports(values, np.ones(len(values)), np.zeros((len(values), len(CUES))))
+    assert (Duels.of(reports, courses(reports)).contenders[0].value.number == 9000) == contends
