@@ -28,7 +28,7 @@ import polars as pl
 import ppl_tweetsum as ts
 from ppl_tweetsum import runtime
 from ppl_tweetsum.inference import Posterior
-from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.compile.declared import declare, mean_topic_words
 from ppl_tweetsum.inference.engines.gibbs import sharing_devices
 from ppl_tweetsum.inference.engines.start import first_assignment
 from ppl_tweetsum.inference.kernels import chain
@@ -137,7 +137,7 @@ def mixing(posts: pl.DataFrame, num_topics: int = 10) -> dict[str, float | None]
             word, topic = pl.read_csv(state, separator=" ", comment_prefix="#", has_header=False)[:, 4:]
             counts = np.zeros(lda.topic_words.shape)
             np.add.at(counts, (topic.to_numpy(), word.to_numpy()), 1)
-            theirs = lda.estimate._replace(topic_words=lda.declared.mean_topic_words(counts))
+            theirs = lda.estimate._replace(topic_words=mean_topic_words(counts, lda.declared.word_prior))
             scores[sweeps] = Posterior(lda.declared, theirs).held_out_likelihood(test)
     target = scores[MALLET_SWEEPS] - CONVERGED_WITHIN
     needed = min(sweeps for sweeps, score in scores.items() if score >= target)
