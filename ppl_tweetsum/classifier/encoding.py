@@ -83,5 +83,5 @@ def encode(tokens: pl.DataFrame, known: Mapping[str, pl.Series]) -> Encoded:
     around = numbers + np.arange(-REACH, REACH + 1)
     is_inside = (around >= 0) & (around < len(text)) & (text.take(around, mode="clip") == text[numbers])
     contexts = types.take(around, mode="clip") * is_inside
-    meanings = np.append(0, meaning_rows(distinct["token"]))
+    meanings = np.append([0], meaning_rows(distinct["token"]))
     return Encoded(np.pad(features.to_numpy(), [(1, 0), (0, 0)]), meanings, pieces, piece_text, contexts)

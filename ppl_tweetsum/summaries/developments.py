@@ -75,7 +75,7 @@ class Developments(NamedTuple):
 
 def _spreads(members: sparse.csc_array) -> Float[np.ndarray, " development"]:
     """Return the share of the event's documents that lie between each development's quartiles in time."""
-    before = np.append(0, np.cumsum(members.data, dtype=float))
+    before = np.append([0], np.cumsum(members.data, dtype=float))
     start, size = before[members.indptr[:-1]], np.diff(before[members.indptr])
     early, late = (
         members.indices.take(np.searchsorted(before[1:], start + q * size), mode="clip") for q in (0.25, 0.75)

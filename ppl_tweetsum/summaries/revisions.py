@@ -125,7 +125,7 @@ def _contenders(reports: Reports, found: Sequence[Course]) -> list[Course]:
     own, claim = np.bincount(owner, weights), np.bincount(owner, claims[rows])
     needed = np.tril(np.where(number[:, None] < number, FALL_SHARE, RISE_SHARE) * own, -1).max(1)
     size = np.log1p(number)
-    highest = np.append(0, np.maximum.accumulate(size * (own >= LEAST_CLAIM))[:-1])
+    highest = np.append([0], np.maximum.accumulate(size * (own >= LEAST_CLAIM))[:-1])
     # A leap far beyond all that was said needs more than one doubtful post.
     is_heard = claim >= np.maximum(needed, (needed > 0) * (size - highest > LEAP) * ONE_SURE)
     for place in np.flatnonzero(is_heard & (own >= MANY)).tolist():
@@ -220,6 +220,6 @@ def onset(rows: Int[np.ndarray, " report"], window: int, weights: Float[np.ndarr
 
     That passes over a lucky guess, or a stray that happens to have the number.
     """
-    total = np.append(0, np.cumsum(weights))
+    total = np.append([0], np.cumsum(weights))
     density = total[np.searchsorted(rows, rows + window)] - total[:-1]
     return int(rows[np.argmax(3 * density >= density.max())])

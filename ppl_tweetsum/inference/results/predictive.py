@@ -37,7 +37,7 @@ class Predictor(NamedTuple):
     def log_likelihood(self, words: np.ndarray) -> Float[np.ndarray, "phrase topic"]:
         """Return the log likelihood of the given words and of the other sites."""
         present = words != NO_WORD
-        starts = np.append(0, np.cumsum(present.sum(1)))
+        starts = np.append([0], np.cumsum(present.sum(1)))
         shape = len(words), self.corpus.num_words
         counts = sparse.csr_array((np.ones(starts[-1]), words[present], starts), shape=shape)
         return counts @ np.log(self.topic_words.T) + self.site_terms
