@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-import numpy as np
 import polars as pl
 
 from ppl_tweetsum import feedback, runtime
@@ -12,6 +11,7 @@ from ppl_tweetsum.classifier import Classified, classify
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.store.records import FitRecord
 from ppl_tweetsum.summaries.claims import Claims
+from ppl_tweetsum.text.rows import look_up
 
 _Fit = TypeVar("_Fit", bound=FitRecord)
 
@@ -38,15 +38,9 @@ def classify_reusing(texts: pl.Series, former: FitRecord | None) -> Classified:
     if former is None or former.classified is None:
         return classify(texts)
     known, (posts, numbers) = former.corpus.documents["text"], former.classified
-    rows = texts.to_frame("source").join(
-        known.to_frame("source").with_row_index().unique("source", keep="first"),
-        "source",
-        "left",
-        maintain_order="left",
-    )["index"]
-    if (is_new := rows.is_null()).any():
-        new = classify(texts.filter(is_new))
+    places, others = look_up(texts, known)
+    if len(others):
+        new = classify(others)
         posts = pl.concat([posts, new.posts])
         numbers = pl.concat([numbers, new.numbers.with_columns(pl.col("text") + len(known))])
-        rows = rows.scatter(is_new.arg_true(), np.arange(len(known), len(posts)))
-    return Classified(posts, numbers).take(rows.to_numpy())
+    return Classified(posts, numbers).take(places)

@@ -7,7 +7,7 @@ from jaxtyping import Int
 from ppl_tweetsum.corpus.corpus import Corpus, read_tokens
 from ppl_tweetsum.corpus.documents import group_posts
 from ppl_tweetsum.errors import InputError
-from ppl_tweetsum.text.rows import expand
+from ppl_tweetsum.text.rows import expand, look_up
 
 
 def joined_posts(known: pl.DataFrame, unseen: pl.DataFrame) -> pl.DataFrame:
@@ -45,11 +45,9 @@ def rebuild(corpus: Corpus, posts: pl.DataFrame) -> Corpus:
 def _tokens_reusing(corpus: Corpus, texts: pl.Series) -> pl.DataFrame:
     """Look the texts' tokens up in `corpus`, and have its tagger read the texts that it lacks."""
     known, tokens = corpus.documents["text"], corpus.known_tokens.rename({"document": "text"})
-    others = texts.filter(~texts.is_in(known.implode()))
+    places, others = look_up(texts, known)
     if len(others):
         read = read_tokens(corpus.tagger, others, corpus.is_tagged).with_columns(pl.col("text") + len(known))
         tokens = pl.concat([tokens, read.select(tokens.columns)], how="vertical_relaxed")
-    sources = pl.concat([known, others])
-    first = sources.arg_unique()
-    text, row = expand(texts.replace_strict(sources[first], first).to_numpy(), tokens["text"])
+    text, row = expand(places, tokens["text"])
     return tokens[row].with_columns(text=pl.Series(text, dtype=pl.UInt32))

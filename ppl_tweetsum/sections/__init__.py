@@ -1,6 +1,6 @@
 """A timeline in sections: one for each day, or for each separate event."""
 
-from ppl_tweetsum.classifier import Classified, classify
+from ppl_tweetsum.classifier import Classified
 from ppl_tweetsum.inference import Posterior
 from ppl_tweetsum.sections.days import summarize_days
 from ppl_tweetsum.sections.events import summarize_events, summarize_fitted_events
@@ -14,19 +14,14 @@ __all__ = ["summarize_events", "summarize_posterior"]
 
 
 def summarize_posterior(
-    posterior: Posterior,
-    settings: Settings,
-    update: Update | None = None,
-    classified: Classified | None = None,
-    claims: Claims | None = None,
+    posterior: Posterior, settings: Settings, update: Update | None, classified: Classified, claims: Claims
 ) -> Summary:
     """Summarize a fit as a whole, or in the sections of `settings.by`. One fit serves all of them.
 
-    `classified` and `claims` are those of all its documents, if they have been read already.
+    `classified` and `claims` are those of all its documents.
     """
     corpus = posterior.corpus
-    classified = classified or classify(corpus.documents["text"])
-    if (hidden := excluded_documents(corpus, settings)) or claims is None:
+    if hidden := excluded_documents(corpus, settings):
         claims = Claims.of(corpus, hidden, classified)
     if settings.by == "event":
         return summarize_fitted_events(posterior, settings, update, claims, classified)

@@ -46,6 +46,19 @@ def distinct(values: pl.Series) -> tuple[Int[np.ndarray, " distinct"], Int[np.nd
     return first, numbers.cast(pl.Int32).to_numpy()
 
 
+def look_up(values: pl.Series, known: pl.Series) -> tuple[Int[np.ndarray, " row"], pl.Series]:
+    """Return the place of each of `values` in `known` followed by the others, and those others.
+
+    >>> places, others = look_up(pl.Series(["c", "b", "c"]), pl.Series(["a", "b"]))
+    >>> places.tolist(), others.to_list()
+    ([2, 1, 2], ['c'])
+    """
+    first, number = distinct(both := pl.concat([known, values.rename(known.name)]))
+    is_other = first >= len(known)
+    places = np.where(is_other, len(known) - 1 + is_other.cumsum(), first)
+    return places[number[len(known) :]], both.gather(first[is_other])
+
+
 class Lists(NamedTuple):
     """`length` lists of strings. Each item of each, in order, is a place in `values` and has its `owner`.
 

@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 
 import ppl_tweetsum as ts
-from ppl_tweetsum.sections import summarize_posterior
 
 POSTS = {
     "landfall": ("04T01:10", "Storm Edda has made landfall near Varnley, the weather service says"),
@@ -77,16 +76,14 @@ def test_what_a_later_day_overtook_is_marked_in_every_format(run):
 
 
 def test_k_and_pins_are_for_each_day(run):
-    found = summarize_posterior(
-        run.evidence, ts.Settings(k=1, by="day", timezone=ZONE, pin=["chat", "again"])
-    )
+    found = run.evidence.summarize(k=1, by="day", timezone=ZONE, pin=["chat", "again"])
     assert [line.section for line in found.lines] == [0, 1, 2, 3]
     assert (found.lines[1].id, found.lines[3].id) == ("again", "chat")
     assert "11:00  Weather service" in found.render() and "first reported 03 Jun 21:10" in found.render()
 
 
 def test_a_focus_leaves_other_days_empty(run):
-    found = summarize_posterior(run.evidence, ts.Settings(k="auto", by="day", timezone=ZONE, focus="airport"))
+    found = run.evidence.summarize(k="auto", by="day", timezone=ZONE, focus="airport")
     assert [(line.id, line.section) for line in found.lines] == [("airport", 1)]
 
 

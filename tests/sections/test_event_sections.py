@@ -1,6 +1,7 @@
 """`--by event`, on the demo's model-written posts beside a twin event that differs in names and figures."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,6 @@ import pytest
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.data import DEMO_POSTS
-from ppl_tweetsum.sections import summarize_posterior
 from ppl_tweetsum.sections.separation import OTHER, find_events
 
 TWIN = {"Halvern": "Tessaly", "halvern": "tessaly", "HALVERN": "TESSALY", "Bridge": "Viaduct"}
@@ -62,15 +62,15 @@ def test_each_event_is_printed_under_its_name(run, format):
 
 def test_a_pin_goes_to_its_event_and_a_focus_to_each(run):
     pin = SECOND["id"][-1]
-    steered = summarize_posterior(run.evidence, ts.Settings(k=1, by="event", pin=pin, focus="diesel"))
+    steered = run.evidence.summarize(k=1, by="event", pin=pin, focus="diesel")
     by_section = {line.section: line for line in steered.lines}
     assert len(steered.lines) == 2 and by_section[1].id == pin and "diesel" in by_section[0].text.lower()
     with pytest.raises(ts.InputError, match="no such post"):
-        summarize_posterior(run.evidence, ts.Settings(by="event", pin="nobody"))
+        run.evidence.summarize(by="event", pin="nobody")
 
 
 def test_the_papers_rule_serves_each_event(run):
-    found = summarize_posterior(run.evidence, ts.Settings(k=2, by="event", paper=True))
+    found = replace(run.evidence, paper=True).summarize(k=2, by="event")
     assert (
         sorted((line.section, line.id.startswith("t")) for line in found.lines) == [(0, 0)] * 2 + [(1, 1)] * 2
     )

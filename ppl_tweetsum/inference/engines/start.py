@@ -25,13 +25,11 @@ def first_assignment(declared: Declared, start: Start, generator: np.random.Gene
         return generator.integers(num_topics, size=corpus.num_phrases, dtype=np.int32)
     if start != "kmeans":
         raise InputError(f"start must be 'kmeans' or 'random'; got {start!r}.")
-    return cluster_documents(corpus.word_counts, num_topics, generator, declared.word_prior)[
-        corpus.phrases.document
-    ]
+    return _cluster_documents(corpus.word_counts, declared.word_prior, generator)[corpus.phrases.document]
 
 
-def cluster_documents(
-    counts: sparse.csr_array, count: int, generator: np.random.Generator, word_prior: np.ndarray | None = None
+def _cluster_documents(
+    counts: sparse.csr_array, word_prior: np.ndarray, generator: np.random.Generator
 ) -> NDArray[np.int32]:
     """Cluster a sample of the rows of `counts` [document, word], and give every row the nearest centre."""
     num_documents = counts.shape[0]
@@ -40,12 +38,11 @@ def cluster_documents(
     sample = sparse.csr_array(sample / _norms(sample)[:, None])
     words = np.unique(sample.indices)
     sample = sample[:, words]
-    attempts = (_cluster_sums(sample, count, generator) for _ in range(_RESTARTS))
+    attempts = (_cluster_sums(sample, len(word_prior), generator) for _ in range(_RESTARTS))
     centres = max(attempts, key=lambda sums: _norms(sums).sum())
     centres /= _norms(centres)[:, None]
-    if word_prior is not None:
-        # Where the prior tells topics apart, as seed words do, each gets the cluster that suits it.
-        centres = centres[linear_sum_assignment(np.log(word_prior[:, words]) @ centres.T, maximize=True)[1]]
+    # Where the prior tells topics apart, as seed words do, each gets the cluster that suits it.
+    centres = centres[linear_sum_assignment(np.log(word_prior[:, words]) @ centres.T, maximize=True)[1]]
     by_word = np.ascontiguousarray((centres * rarity[words]).T)
     blocks = (counts[first : first + _BLOCK][:, words] for first in range(0, num_documents, _BLOCK))
     return np.concatenate([(block @ by_word).argmax(axis=1) for block in blocks]).astype(np.int32)

@@ -7,13 +7,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 from jaxtyping import Float, Int
-from scipy import sparse
 
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.errors import InputError
 from ppl_tweetsum.inference.compile.declared import Declared
 from ppl_tweetsum.inference.engines.estimate import Estimate
-from ppl_tweetsum.inference.results.predictive import Predictor, predictor, sum_by_document
+from ppl_tweetsum.inference.results.predictive import Predictor, predictor, sum_by_document, sum_by_owner
 from ppl_tweetsum.inference.results.samples import Samples
 from ppl_tweetsum.inference.results.simulation import Simulation, simulate
 
@@ -51,10 +50,8 @@ class Posterior:
         corpus, found = self.corpus, np.full(self.corpus.num_documents, self.topic_shares.argmax())
         for phrases in self._blocks():
             documents, rows = np.unique(corpus.phrases.document[phrases], return_inverse=True)
-            words = sparse.csr_array(
-                (corpus.length[phrases].astype(np.float32), (rows, np.arange(len(rows))))
-            )
-            found[documents] = (words @ self.estimate.probabilities(phrases)).argmax(1)
+            topics = self.estimate.probabilities(phrases)
+            found[documents] = sum_by_owner(rows, len(documents), topics, corpus.length[phrases]).argmax(1)
         return found
 
     @property

@@ -92,9 +92,15 @@ class Predictor(NamedTuple):
 
 
 def sum_by_document(corpus: Corpus, by_phrase: np.ndarray, weights: np.ndarray | int = 1) -> np.ndarray:
-    count = corpus.num_phrases
-    cells = np.full(count, weights, np.float32), corpus.phrases.document, np.arange(count + 1)
-    return sparse.csc_array(cells, shape=(corpus.num_documents, count)) @ by_phrase
+    return sum_by_owner(corpus.phrases.document, corpus.num_documents, by_phrase, weights)
+
+
+def sum_by_owner(
+    owners: Int[np.ndarray, " row"], count: int, rows: np.ndarray, weights: np.ndarray | int
+) -> np.ndarray:
+    """Add up the weighted `rows` of each of `count` owners."""
+    cells = np.full(len(owners), weights, np.float32), owners, np.arange(len(owners) + 1)
+    return sparse.csc_array(cells, shape=(count, len(owners))) @ rows
 
 
 def predictor(declared: Declared, estimate: Estimate, corpus: Corpus) -> Predictor:
