@@ -10,7 +10,7 @@ import pytest
 
 import ppl_tweetsum as ts
 from ppl_tweetsum.data import DEMO_POSTS
-from ppl_tweetsum.inference.engines import gibbs
+from ppl_tweetsum.inference.kernels import layout
 
 WORKER = """
 import sys
@@ -44,7 +44,7 @@ def test_two_processes_fit_what_one_does(tmp_path, monkeypatch):
         for worker in workers:
             worker.kill()
 
-    monkeypatch.setattr(gibbs, "WORDS_PER_DEVICE", 1)
+    monkeypatch.setattr(layout, "WORDS_PER_DEVICE", 1)
     alone = ts.fit(
         ts.models.gdtm, ts.Corpus.from_posts(posts), 3, inference=ts.CollapsedGibbs(2, 3), device="cpu"
     )

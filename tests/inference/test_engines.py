@@ -12,6 +12,7 @@ from made_up import START, corpus_of, planted_order, posts_of, topical_texts
 
 import ppl_tweetsum as ts
 from ppl_tweetsum import models
+from ppl_tweetsum.inference.kernels import layout
 
 pytestmark = pytest.mark.slow
 
@@ -231,3 +232,14 @@ def test_an_engine_may_be_named():
     for wrong in ("nuts", ts.Variational):
         with pytest.raises(ts.InputError, match="`inference` must be gibbs, variational or an engine"):
             ts.fit(models.gdtm, planted()[0], 3, inference=wrong)
+
+
+@pytest.mark.parametrize("name", ["gdtm", "np_lda"])
+def test_two_devices_share_a_variational_fit_without_changing_it(name, monkeypatch):
+    alone, _ = fitted(name, "variational")
+    monkeypatch.setattr(layout, "WORDS_PER_DEVICE", 1)
+    assert len(layout.busy_devices(alone.declared)) == 2
+    shared = ts.fit(getattr(models, name), alone.corpus, 3, inference=ENGINES["variational"])
+    np.testing.assert_allclose(shared.document_topics, alone.document_topics, atol=2e-3)
+    for site in alone.declared.latent_sites:
+        np.testing.assert_allclose(shared.samples[site], alone.samples[site], atol=2e-3)

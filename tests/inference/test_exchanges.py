@@ -13,6 +13,7 @@ from made_up import ragged_corpus
 
 from ppl_tweetsum import models
 from ppl_tweetsum.inference.compile.declared import declare
+from ppl_tweetsum.inference.engines import variational
 from ppl_tweetsum.inference.kernels import chain
 from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
 
@@ -35,6 +36,15 @@ def step_code(model, num_sweeps=2):
     )
 
 
+def variational_code(model):
+    declared, optimizer = declare(model, ragged_corpus(unit="post"), 3), variational.Variational().optimizer
+    layout, generator = lay_out(declared, jax.devices()[:2], smallest=8), np.random.default_rng(0)
+    first = chain.placed_state(declared, layout, np.zeros(60, np.int32), generator)
+    arguments = declared.program, optimizer, layout.placed()
+    state = variational._first_state(*arguments, first)
+    return variational._compiled_advance.jitted.lower(*arguments, state, 20).compile().as_text()
+
+
 def races(code):
     """List the pairs of a loop that exchanges and another exchange, of which neither needs the other."""
     bodies = dict(re.findall(r"^(?:ENTRY )?%(\S+) [^\n]*\{\n(.*?)^\}", code, re.MULTILINE | re.DOTALL))
@@ -49,7 +59,9 @@ def races(code):
         return any(exchanges(inner) for body in named[name] if body in bodies for inner in members(body))
 
     def exchanges(name):
-        return bool(re.search(r" all-(reduce|gather)\(", lines[name])) or exchanges_within(name)
+        return bool(re.search(r" (all-reduce|all-gather|reduce-scatter)\(", lines[name])) or exchanges_within(
+            name
+        )
 
     @cache
     def needs(name):
@@ -61,8 +73,9 @@ def races(code):
 
 
 @pytest.mark.parametrize("model", [models.developments, models.gdtm, fixed_decay])
-def test_no_exchange_can_overtake_a_loop_that_exchanges(model):
-    assert races(step_code(model)) == []
+@pytest.mark.parametrize("code_of", [step_code, variational_code])
+def test_no_exchange_can_overtake_a_loop_that_exchanges(code_of, model):
+    assert races(code_of(model)) == []
 
 
 def test_a_race_would_be_found(monkeypatch):

@@ -132,10 +132,10 @@ def test_variational_word_terms_equal_the_samplers_when_topics_are_certain(case)
     _, _, layout, assignment, _ = case
 
     def both(layout, slots):
-        certain = jax.nn.one_hot(slots, 3) * layout.lanes.live[..., None]
+        certain = jax.nn.one_hot(slots, 3, axis=1) * layout.lanes.live[:, None]
         expected = expected_word_terms(layout, expected_counts(layout, certain), certain)
         of_step = word_terms(layout, count_words(layout, slots), slots)
-        return expected, jax.lax.map(of_step, np.arange(len(slots))).swapaxes(1, 2)
+        return [jax.lax.map(each, np.arange(len(slots))).swapaxes(1, 2) for each in (expected, of_step)]
 
     soft, hard = run(both, layout, assignment, BY_LANE)
     np.testing.assert_allclose(layout.to_phrases(soft), layout.to_phrases(hard), rtol=1e-4, atol=1e-4)

@@ -19,7 +19,10 @@ SMALLEST = 4096
 _CPU_OPTIONS = {
     "xla_disable_hlo_passes": "cse_barrier_expander,cpu-parallel-task-assigner",
     "xla_cpu_prefer_vector_width": 512,
+    # The library that would get the sums too is several times slower on those of a step.
+    "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
 }
+
 _GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
 
 

@@ -20,10 +20,8 @@ from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, wo
 from ppl_tweetsum.inference.engines.mixing import MOST_R_HAT, is_stuck, mixing_table
 from ppl_tweetsum.inference.engines.start import Start, first_assignment
 from ppl_tweetsum.inference.kernels import chain
-from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
+from ppl_tweetsum.inference.kernels.layout import Layout, busy_devices, lay_out
 
-WORDS_PER_DEVICE = 100_000
-"""Below this, devices would spend longer waiting for each other than sweeping."""
 TRIAL_STEPS = 2
 """Each candidate start gets this many steps. The winner's count as warm-up."""
 SHORT_DRAWS = 40
@@ -154,10 +152,7 @@ class CollapsedGibbs:
 
 def sharing_devices(declared: Declared) -> Sequence[jax.Device]:
     """Return the devices of all processes, or as many of this process's as the corpus keeps busy."""
-    devices = runtime.devices()
-    if jax.process_count() > 1:
-        return jax.devices(devices[0].platform)
-    return devices[: max(int(declared.corpus.length.sum()) // WORDS_PER_DEVICE, 1)]
+    return jax.devices(runtime.devices()[0].platform) if jax.process_count() > 1 else busy_devices(declared)
 
 
 def _has_settled(declared: Declared, estimate: Estimate) -> bool:

@@ -13,13 +13,13 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
+from jax.sharding import PartitionSpec as P
 from jaxtyping import Float, Int, UInt
 
-from ppl_tweetsum import runtime
 from ppl_tweetsum.errors import in_callers_terms
 from ppl_tweetsum.feedback import note, progress
 from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
-from ppl_tweetsum.inference.compile.program import Latents, Program
+from ppl_tweetsum.inference.compile.program import Program
 from ppl_tweetsum.inference.compile.staging import ReproducibleJit
 from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
@@ -28,14 +28,10 @@ from ppl_tweetsum.inference.engines.start import Start
 from ppl_tweetsum.inference.kernels import chain
 from ppl_tweetsum.inference.kernels.density import Density, Position
 from ppl_tweetsum.inference.kernels.gaussian import FIRST_STEPS, Gaussian, Whitened, settle
-from ppl_tweetsum.inference.kernels.layout import Layout, lay_out
-from ppl_tweetsum.inference.kernels.topic_terms import assignment_log_density, later_in_post, topic_weights
-from ppl_tweetsum.inference.kernels.word_terms import (
-    Responsibilities,
-    count_words,
-    expected_counts,
-    expected_word_terms,
-)
+from ppl_tweetsum.inference.kernels.layout import Layout, busy_devices, lay_out
+from ppl_tweetsum.inference.kernels.mean_field import update_topics
+from ppl_tweetsum.inference.kernels.noise import uniform
+from ppl_tweetsum.inference.kernels.word_terms import Counts, Responsibilities, count_words, expected_counts
 from ppl_tweetsum.models.decay import AnyArray
 from ppl_tweetsum.models.distributions import draw_category
 
@@ -43,8 +39,6 @@ STEPS_PER_CHECK = 20
 STEPS_PER_SCALE = 5
 """The guide's scale is measured again after this many steps."""
 NUM_DRAWS = 200
-# Undamped parallel updates swap between two states for ever.
-STEP_SHARE = 0.5
 # At first the words count for half, so that posts can leave the clusters in which they began.
 ANNEALING_STEPS = 40
 FAR = 0.5
@@ -77,7 +71,7 @@ class Variational:
 
     def run(self, declared: Declared, seed: int, start: Assignment | None = None) -> Estimate:
         program, generator = declared.program, np.random.default_rng(seed)
-        layout = lay_out(declared, runtime.devices()[:1])
+        layout = lay_out(declared, busy_devices(declared))
         placed = layout.placed()
 
         def advance(state: _State) -> _Check:
@@ -100,11 +94,13 @@ class Variational:
             check = best_start(declared, self.start if start is None else start, generator, attempt)
             objective = [check.objective]
             while (
-                not self._has_converged(check) and check.step < self.max_steps and np.isfinite(objective[-1])
+                not self._has_converged(declared, check)
+                and check.step < self.max_steps
+                and np.isfinite(objective[-1])
             ):
                 check = advance(check.state)
                 objective.append(check.objective)
-        if not (converged := self._has_converged(check)):
+        if not (converged := self._has_converged(declared, check)):
             note(
                 f"Variational inference has not converged after {check.step:,} steps, so treat the fit "
                 "with care. "
@@ -115,17 +111,17 @@ class Variational:
             )
         sites = jax.device_get(_draws(program, check.state.gaussian, check.state.rng_key))
         return Estimate(
-            tallies=layout.to_phrases(np.asarray(check.state.responsibilities)),
+            tallies=layout.to_phrases(np.asarray(check.state.responsibilities).swapaxes(1, 2)),
             topic_words=mean_topic_words(check.counts, check.word_prior),
             chains={name: draws[None] for name, draws in sites.items()},
             log_joint=np.array([objective]),
             converged=converged,
         )
 
-    def _has_converged(self, check: "_Check") -> bool:
+    def _has_converged(self, declared: Declared, check: "_Check") -> bool:
         is_full = check.step > ANNEALING_STEPS and check.step % STEPS_PER_CHECK == 0
-        report = check.report
-        return bool(is_full and report.topics_moved < self.tolerance and report.guide_error < NEAR_ENOUGH)
+        moved = check.report.topics_moved / declared.corpus.num_phrases
+        return bool(is_full and moved < self.tolerance and check.report.guide_error < NEAR_ENOUGH)
 
 
 class _State(NamedTuple):
@@ -149,6 +145,7 @@ class _Report(NamedTuple):
     objective: Float[Array, ""]
     """Less the words' part."""
     topics_moved: Float[Array, ""]
+    """The total variation since the last check, summed over the phrases."""
     guide_error: Float[Array, ""]
     """The largest mean gradient of a latent since the last check, in the guide's standard deviations."""
 
@@ -165,78 +162,81 @@ class _Check(NamedTuple):
         return int(self.state.step)
 
 
+_STATE_SPEC = _State._make([P(None, None, "lane"), *[P()] * 7])
+
+
 @partial(jax.jit, static_argnums=(0, 1))
 def _first_state(
     program: Program, optimizer: optax.GradientTransformation, layout: Layout, first: chain.State
 ) -> _State:
-    responsibilities = jax.nn.one_hot(first.assignment, program.num_topics) * layout.lanes.live[..., None]
-    still = jnp.zeros(first.gaussian.members.shape)
-    smoothing = jnp.zeros_like(first.gaussian.position)
-    return _State(
-        responsibilities,
-        first.gaussian,
-        smoothing,
-        still,
-        jnp.ones(len(still)),
-        optimizer.init(still),
-        first.rng_key,
-        first.iteration,
-    )
+    def on_device(layout: Layout, first: chain.State) -> _State:
+        still = jnp.zeros(first.gaussian.members.shape)
+        return _State(
+            jax.nn.one_hot(first.assignment, program.num_topics, axis=1) * layout.lanes.live[:, None],
+            first.gaussian,
+            jnp.zeros_like(first.gaussian.position),
+            still,
+            jnp.ones(len(still)),
+            optimizer.init(still),
+            first.rng_key,
+            first.iteration,
+        )
+
+    return layout.on_each_device(on_device, chain.STATE_SPEC, _STATE_SPEC)(first)
 
 
 def _advance(
     program: Program, optimizer: optax.GradientTransformation, layout: Layout, start: _State, steps: int
 ) -> tuple[_State, _Report]:
-    # The same at every step, so that the drawn assignment changes only as the probabilities do.
-    uniforms = jax.random.uniform(start.rng_key, layout.lanes.live.shape)
+    def on_device(layout: Layout, arguments: tuple[_State, Array]) -> tuple[_State, _Report]:
+        start, steps = arguments
 
-    def drawn_counts(responsibilities: Responsibilities) -> Int[Array, "word topic"]:
-        return count_words(layout, draw_category(jnp.moveaxis(responsibilities, -1, 0), uniforms))
+        def update(_: Array, carry: tuple[_State, Array]) -> tuple[_State, Array]:
+            state = _step(program, optimizer, layout, carry[0])
+            return state, carry[1] + state.gradient
 
-    def update(_: Array, carry: tuple[_State, Array, Array]) -> tuple[_State, Array, Array]:
-        (responsibilities, gaussian, smoothing, last, trust, optimizer_state, rng_key, step), gradients, _ = (
-            carry
+        end, gradients = lax.fori_loop(0, steps, update, (start, jnp.zeros_like(start.gradient)))
+        shares, position, drawn = end.responsibilities, end.gaussian.position, _drawn_counts(layout, end)
+        density = Density(program, layout, shares, drawn)
+        entropy = layout.total(jax.scipy.special.entr(shares).sum()) + end.gaussian.log_volume()
+        return end, _Report(
+            counts=expected_counts(layout, shares)[layout.lexicon.numbers],
+            drawn_counts=drawn[layout.lexicon.numbers],
+            word_prior=program.latents_at(position).word_prior,
+            objective=density.value(density.at(position)) + entropy,
+            topics_moved=layout.total(jnp.abs(shares - start.responsibilities).sum() / 2),
+            guide_error=jnp.max(jnp.abs(gradients / steps), initial=0),
         )
-        density = Density(program, layout, responsibilities.swapaxes(1, 2), drawn_counts(responsibilities))
-        settle_key, most = (
-            jax.random.fold_in(rng_key, step + 1),
-            jnp.where(step, chain.LATER_STEPS, FIRST_STEPS),
-        )
-        gaussian, smoothing = lax.cond(
-            step % STEPS_PER_SCALE == 0,
-            lambda: settle(
-                density, settle_key, gaussian, most, is_first=step == 0, smooth=True, far=FAR, trust=trust
-            ),
-            lambda: (gaussian, smoothing),
-        )
-        point = density.at(gaussian.position)
-        gradient = gaussian.whiten(point.gradient + smoothing)
-        overshot = (gradient * last).sum(1) < -(NEAR_ENOUGH**2)
-        trust = (trust * jnp.where(overshot, 0.6, 1.03)).clip(0.01, 1)
-        # Newton steps cover long distances. An optimizer that had seen them would be slow for long after.
-        move, optimizer_state = optimizer.update(-gradient.clip(-1, 1), optimizer_state, 0 * gradient)
-        gaussian = gaussian._replace(position=gaussian.position + gaussian.offset(trust[:, None] * move))
 
-        latents, power = (
-            program.latents_at(gaussian.position),
-            jnp.minimum(0.5 + step / 2 / ANNEALING_STEPS, 1),
-        )
-        updated = _update_topics(program, layout, latents, responsibilities, power)
-        objective = density.value(point) + jax.scipy.special.entr(responsibilities).sum()
-        state = _State(updated, gaussian, smoothing, gradient, trust, optimizer_state, rng_key, step + 1)
-        return state, gradients + gradient, objective
+    return layout.on_each_device(on_device, (_STATE_SPEC, P()), (_STATE_SPEC, P()))((start, steps))
 
-    totals = jnp.zeros(start.gaussian.members.shape), jnp.zeros(())
-    end, gradients, objective = lax.fori_loop(0, steps, update, (start, *totals))
-    moved = jnp.abs(end.responsibilities - start.responsibilities).sum() / 2
-    return end, _Report(
-        counts=expected_counts(layout, end.responsibilities)[layout.lexicon.numbers],
-        drawn_counts=drawn_counts(end.responsibilities)[layout.lexicon.numbers],
-        word_prior=program.latents_at(end.gaussian.position).word_prior,
-        objective=objective + end.gaussian.log_volume(),
-        topics_moved=moved / layout.lanes.live.sum(),
-        guide_error=jnp.max(jnp.abs(gradients / steps), initial=0),
+
+def _step(program: Program, optimizer: optax.GradientTransformation, layout: Layout, state: _State) -> _State:
+    """Move the guide, and then the topics' probabilities."""
+    shares, gaussian, smoothing, last, trust, optimizer_state, rng_key, step = state
+    density = Density(program, layout, shares, _drawn_counts(layout, state))
+    key, most = jax.random.fold_in(rng_key, step + 1), jnp.where(step, chain.LATER_STEPS, FIRST_STEPS)
+    gaussian, smoothing = lax.cond(
+        step % STEPS_PER_SCALE == 0,
+        lambda: settle(density, key, gaussian, most, is_first=step == 0, smooth=True, far=FAR, trust=trust),
+        lambda: (gaussian, smoothing),
     )
+    gradient = gaussian.whiten(density.at(gaussian.position).gradient + smoothing)
+    overshot = (gradient * last).sum(1) < -(NEAR_ENOUGH**2)
+    trust = (trust * jnp.where(overshot, 0.6, 1.03)).clip(0.01, 1)
+    # Newton steps cover long distances. An optimizer that had seen them would be slow for long after.
+    move, optimizer_state = optimizer.update(-gradient.clip(-1, 1), optimizer_state, 0 * gradient)
+    gaussian = gaussian._replace(position=gaussian.position + gaussian.offset(trust[:, None] * move))
+
+    latents, power = program.latents_at(gaussian.position), jnp.minimum(0.5 + step / 2 / ANNEALING_STEPS, 1)
+    shares = update_topics(program, layout, latents, layout.after(gaussian.scale.sum(), shares), power)
+    return _State(shares, gaussian, smoothing, gradient, trust, optimizer_state, rng_key, step + 1)
+
+
+def _drawn_counts(layout: Layout, state: _State) -> Counts:
+    # The same noise at every step, so that the drawn assignment changes only as the probabilities do.
+    uniforms = uniform(state.rng_key, layout.lanes.live.shape, layout.device_index())
+    return count_words(layout, lax.map(lambda x: draw_category(*x), (state.responsibilities, uniforms)))
 
 
 _compiled_advance = ReproducibleJit(_advance, "program", "optimizer")
@@ -248,23 +248,3 @@ def _draws(program: Program, gaussian: Gaussian, rng_key: Array) -> Values:
     noise = jax.random.normal(jax.random.fold_in(rng_key, 0), (NUM_DRAWS // 2, *gaussian.members.shape))
     offsets = jax.vmap(gaussian.offset)(jnp.concatenate([noise, -noise]))
     return jax.vmap(lambda offset: program.latents_at(gaussian.position + offset).reported)(offsets)
-
-
-def _update_topics(
-    program: Program, layout: Layout, latents: Latents, responsibilities: Responsibilities, power: Array
-) -> Responsibilities:
-    """Move the probabilities part of the way to their optimum, with the words' terms raised to `power`."""
-    lanes, layout = layout.lanes, layout.with_word_prior(latents.word_prior)
-    chosen = responsibilities.swapaxes(1, 2)
-    weights, pull_back = jax.vjp(partial(topic_weights, layout, latents.topic_prior), chosen)
-    # Without its effect on later posts, a phrase has no reason to keep a fading topic alive. The effect on
-    # its own post is not linearised, but counted in full below.
-    slope = jax.grad(lambda x: (assignment_log_density(x, chosen) * lanes.live).sum())(weights)
-    effect = pull_back(slope)[0]
-    if not layout.whole_posts:
-        effect -= later_in_post(lanes.steps.opens, slope, program.num_topics)
-        weights += later_in_post(lanes.steps.opens, chosen, program.num_topics)
-    sites = jax.vmap(program.every_topic(latents.values))(lanes.phrases, lanes.rows)
-    words = expected_word_terms(layout, expected_counts(layout, responsibilities), responsibilities)
-    target = jax.nn.softmax(power * words + (jnp.log(weights) + effect + sites).swapaxes(1, 2))
-    return responsibilities + STEP_SHARE * (target * lanes.live[..., None] - responsibilities)

@@ -1,13 +1,15 @@
 """The density of the continuous latents given the phrases' topics, with its gradient."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 from jax.scipy.special import betaln
 from jaxtyping import Bool, Float
 
+from ppl_tweetsum.corpus import Phrases
 from ppl_tweetsum.inference.compile.program import Latents, Program
 from ppl_tweetsum.inference.kernels.layout import Layout
 from ppl_tweetsum.inference.kernels.topic_terms import Slopes, Topics, assignment_terms
@@ -67,9 +69,11 @@ class Density(NamedTuple):
 
     def value(self, point: Point) -> Float[Array, ""]:
         """Return the log density without the words' part, which the host adds in float64."""
-        later = self._replace(topics=self.layout.after(point.shared, self.topics))
-        fixed = 0.0 if self.program.learned else later._topic_terms(point.position)[0]
-        return point.shared[0] + self.layout.total((point.by_phrase + fixed).sum())
+        terms = point.by_phrase
+        if not self.program.learned:
+            later = self._replace(topics=self.layout.after(point.shared, self.topics))
+            terms += later._topic_terms(point.position)[0]
+        return point.shared[0] + self.layout.total(terms.sum())
 
     def is_finite(self, point: Point) -> Bool[Array, ""]:
         return jnp.isfinite(point.shared[0] + self.layout.total(point.by_phrase.sum()))
@@ -82,8 +86,18 @@ class Density(NamedTuple):
         if self._is_assignment:
             term = jax.vmap(jax.vmap(self.program.phrase_term(latents.values)))
             return jnp.where(lanes.live, term(lanes.phrases, lanes.rows, self.topics), 0)
-        terms = jax.vmap(self.program.every_topic(latents.values))(lanes.phrases, lanes.rows)
-        return jnp.where(self.topics > 0, self.topics * terms, 0).sum(1)
+        every_topic = self.program.every_topic(latents.values)
+
+        @partial(jax.checkpoint, prevent_cse=False)
+        def of_step(step: tuple[Phrases, Array, Array]) -> Array:
+            phrases, rows, shares = step
+            return jnp.where(shares > 0, shares * every_topic(phrases, rows), 0).sum(0)
+
+        # A few steps at a time stay in the cache, but each batch adds up a gradient of all that it reads.
+        read = self.topics.size if self.program.by_table else self.program.num_latents
+        steps = lanes.phrases, lanes.rows, self.topics
+        batch = 1 << (read // self.topics[0].size).bit_length() >> 1
+        return lax.map(of_step, steps, batch_size=batch if batch > 1 else None)
 
     def _shared_terms(self, latents: Latents) -> Float[Array, " term"]:
         if (prior := latents.word_prior) is None:

@@ -32,6 +32,9 @@ COARSE_UP_TO = 2**16
 CACHED_NUMBERS = 2**15
 """A processor's step has at most about this many lanes × topics."""
 
+WORDS_PER_DEVICE = 100_000
+"""Below this, devices would spend longer waiting for each other than sweeping."""
+
 
 class Lanes(NamedTuple):
     """The phrases by step and lane. An empty slot copies some phrase, and its step changes nothing."""
@@ -171,6 +174,11 @@ class Layout:
     def _specs(self) -> PyTree:
         specs: dict[str, Any] = {"lanes": BY_LANE, "tiles": BY_LANE, "lexicon": P()}
         return replace(self, **specs)
+
+
+def busy_devices(declared: Declared) -> Sequence[jax.Device]:
+    """Return as many of this process's devices as the corpus keeps busy."""
+    return runtime.devices()[: max(int(declared.corpus.length.sum()) // WORDS_PER_DEVICE, 1)]
 
 
 def lay_out(

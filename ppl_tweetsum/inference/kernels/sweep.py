@@ -66,13 +66,13 @@ def visit_phrases(
         memory = arrive(prior, memory, step)
         weights = memory.weights if later is None else memory.weights + later
         log_likelihood = words(number) + site_terms(here.phrases, here.rows)
-        conditional = apart(weights * jnp.exp(log_likelihood - _largest(log_likelihood)))
+        conditional = apart(weights * jnp.exp(log_likelihood - largest(log_likelihood)))
         topics = apart(choose(conditional, noise))
         return record(memory, step, as_chosen(topics, count)), (topics, conditional)
 
     return layout.walk(visit, lane_starts(layout, latents.topic_prior, assignment))
 
 
-def _largest(by_topic: Array) -> Array:
+def largest(by_topic: Array) -> Array:
     # XLA hands a plain `max` to a threaded library, whose start-up would be half the sweep's time.
     return lax.reduce(by_topic, -jnp.inf, lambda a, b: jnp.where(a > b, a, b), (0,))

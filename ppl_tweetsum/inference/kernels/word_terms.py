@@ -7,13 +7,14 @@ With n the counts of all other phrases, the j-th word w of a phrase contributes,
 Counts are [entry, topic], so that a word's row is one read. Entries for repeats hold zeros.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Float, Int, PyTree, Shaped
 
 from ppl_tweetsum.inference.compile.staging import apart
 from ppl_tweetsum.inference.kernels.layout import Layout
@@ -29,7 +30,7 @@ from ppl_tweetsum.models.decay import AnyArray
 
 Assignment = Int[Array, "step lane"]
 Counts = Int[Array, "entry topic"]
-Responsibilities = Float[Array, "step lane topic"]
+Responsibilities = Float[Array, "step topic lane"]
 """Each phrase's probability of each topic."""
 
 
@@ -57,9 +58,8 @@ def word_terms(
 
     `counts` include each phrase under its `assignment`.
     """
-    lexicon, tiles, num_topics = layout.lexicon, layout.tiles, counts.shape[1]
-    above, entries, tiled = _log_numerators(lexicon, counts), _entries(layout), _tiled(layout, assignment)
-    widest = layout.widest
+    lexicon, tiles, widest, num_topics = layout.lexicon, layout.tiles, layout.widest, counts.shape[1]
+    above, tiled = _log_numerators(lexicon, counts), _tiled(layout, assignment)
     size, place = counts.sum(0, dtype=jnp.int32), jnp.arange(LONGEST_PHRASE)[:, None]
     added = jnp.log(size + place + lexicon.prior_total)
     removed = jnp.log(jnp.maximum(size - place - 1, 0) + lexicon.prior_total)
@@ -68,8 +68,7 @@ def word_terms(
     def of_tile(tile: Array) -> _Terms:
         length, topics = jnp.ones(1, int) if widest == 1 else row_of(tiles.length, tile), row_of(tiled, tile)
 
-        def add_row(row: Array, sums: _Terms) -> _Terms:
-            words = apart(row_of(entries, row))
+        def add_row(_place: Array, words: Array, sums: _Terms) -> _Terms:
             own = apart(rows_of(above.ravel(), apart(words * num_topics + topics)))
             own = apart(jnp.where(lexicon.is_empty(words), 0, jnp.log(jnp.expm1(own))))
             return _Terms(
@@ -78,21 +77,12 @@ def word_terms(
             )
 
         below = _Terms(rows_of(over_other, length), rows_of(over_own.ravel(), length * num_topics + topics))
-        if widest <= PLACES_IN_ROW:
-            return add_row(tile, below)
-        return lax.fori_loop(
-            row_of(lexicon.first_row, tile), row_of(lexicon.first_row, tile + 1), add_row, below
-        )
+        return _over_rows(layout, tile, add_row, below)
 
-    of_all = None if tiles.position is None else lax.map(of_tile, jnp.arange(len(tiled)))
+    both = _by_step(layout, of_tile)
 
     def of_step(step: Array) -> Float[Array, "topic lane"]:
-        if (position := tiles.position) is None:
-            other, own = of_tile(step)
-        else:
-            other, own = jax.tree.map(
-                lambda x: rows_of(lax.collapse(x, 0, 2), row_of(position, step)), of_all
-            )
+        other, own = both(step)
         return jnp.where(
             row_of(assignment, step) == jnp.arange(num_topics)[:, None], apart(own), apart(apart(other).T)
         )
@@ -119,38 +109,83 @@ def _log_numerators(lexicon: Lexicon, counts: Counts) -> Float[Array, "entry top
 
 def expected_counts(layout: Layout, responsibilities: Responsibilities) -> Float[Array, "entry topic"]:
     """Count each topic's words, sharing each phrase among the topics by its probabilities."""
-    tiled = _tiled(layout, responsibilities)
+    shares = _shares_of_tiles(layout, responsibilities)
 
-    def add_row(counts: Array, row: tuple[AnyArray, AnyArray]) -> tuple[Array, None]:
-        tile, entries = row
-        return counts.at[entries].add(tiled[tile], mode="promise_in_bounds"), None
+    def add_tile(tile: Array, counts: Array) -> Array:
+        own = shares(tile)
 
-    start = jnp.zeros((len(layout.lexicon.word), tiled.shape[-1]))
-    return _by_word(layout, lax.scan(add_row, start, (layout.lexicon.row_tile, _entries(layout)))[0])
+        def add_row(_place: Array, words: Array, counts: Array) -> Array:
+            for column in words:
+                counts = counts.at[column].add(own, mode="promise_in_bounds", wrap_negative_indices=False)
+            return counts
+
+        return _over_rows(layout, tile, add_row, counts)
+
+    start = jnp.zeros((len(layout.lexicon.word), responsibilities.shape[1]))
+    return _by_word(layout, lax.fori_loop(0, len(responsibilities), add_tile, start))
 
 
 def expected_word_terms(
     layout: Layout, counts: Float[Array, "entry topic"], responsibilities: Responsibilities
-) -> Float[Array, "step lane topic"]:
+) -> Callable[[Array], Float[Array, "topic lane"]]:
     """Return `word_terms` at expected counts, which is the zero-order collapsed variational (CVB0) update."""
-    lexicon, tiled, size = layout.lexicon, _tiled(layout, responsibilities), counts.sum(0)
+    lexicon, shares, size = layout.lexicon, _shares_of_tiles(layout, responsibilities), counts.sum(0)
 
-    def add_row(sums: Array, row: tuple[AnyArray, ...]) -> tuple[Array, None]:
-        number, tile, entries = row
-        first_place = (number - rows_of(lexicon.first_row, tile)) * len(entries)
-        below = jnp.maximum(size - layout.tiles.length[tile][:, None] * tiled[tile], 0) + lexicon.prior_total
+    def of_tile(tile: Array) -> Float[Array, "lane topic"]:
+        own, length = shares(tile), row_of(layout.tiles.length, tile)[:, None]
+        below = apart(jnp.maximum(size - length * own, 0) + lexicon.prior_total)
 
-        def terms(place: int, column: AnyArray) -> Array:
-            words = rows_of(lexicon.word, column)
-            copies, before = (rows_of(x, column)[:, None] for x in (lexicon.copies, lexicon.copies_before))
-            above = jnp.maximum(rows_of(counts, words) - copies * tiled[tile], 0) + lexicon.prior_of(words)
-            ratio = (above + before) / (below + first_place + place)
-            return jnp.where(lexicon.is_empty(words)[:, None], 0, jnp.log(ratio / copies))
+        def add_row(first: Array, entries: Array, sums: Array) -> Array:
+            words, copies, before = apart(
+                [rows_of(x, entries) for x in (lexicon.word, lexicon.copies, lexicon.copies_before)]
+            )
+            kinds, is_empty = apart((rows_of(lexicon.prior_row, words), lexicon.is_empty(words)))
 
-        return _add_at(sums, tile, sum(terms(*column) for column in enumerate(entries))), None
+            def ratio(place: int) -> Array:
+                alike, prior = copies[place, :, None], rows_of(lexicon.prior, kinds[place])
+                others = jnp.maximum(rows_of(counts, words[place]) - alike * own, 0)
+                found = (others + prior + before[place, :, None]) / ((below + (first + place)) * alike)
+                return jnp.where(is_empty[place, :, None], 1, found)
 
-    rows = jnp.arange(len(lexicon.row_tile)), lexicon.row_tile, _entries(layout)
-    return _untiled(layout, lax.scan(add_row, jnp.zeros_like(tiled), rows)[0])
+            # Two words share a logarithm. The product of more could underflow.
+            places = range(len(words))
+            pairs = apart([math.prod(map(ratio, places[n : n + 2])) for n in places[::2]])
+            return sums + sum(jnp.log(apart(pair.ravel())) for pair in pairs)
+
+        return _over_rows(layout, tile, add_row, jnp.zeros(own.size)).reshape(own.shape)
+
+    of_step = _by_step(layout, of_tile)
+    return lambda step: apart(apart(of_step(step)).T)
+
+
+def _over_rows(layout: Layout, tile: Array, add_row: Callable[..., PyTree], start: PyTree) -> PyTree:
+    """Fold `add_row(first place, words, sums)` over the rows of a tile."""
+    entries = _entries(layout)
+    if layout.widest <= PLACES_IN_ROW:
+        return add_row(0, apart(row_of(entries, tile)), start)
+    first, end = (row_of(layout.lexicon.first_row, number) for number in (tile, tile + 1))
+
+    def visit(row: Array, sums: PyTree) -> PyTree:
+        return add_row((row - first) * PLACES_IN_ROW, apart(row_of(entries, row)), sums)
+
+    return lax.fori_loop(first, end, visit, start)
+
+
+def _by_step(layout: Layout, of_tile: Callable[[Array], PyTree]) -> Callable[[Array], PyTree]:
+    """Turn a function of a tile, whose arrays start with the lanes, into one of a step."""
+    if (position := layout.tiles.position) is None:
+        return of_tile
+    of_all = lax.map(of_tile, jnp.arange(len(position)))
+    return lambda step: jax.tree.map(lambda x: rows_of(lax.collapse(x, 0, 2), row_of(position, step)), of_all)
+
+
+def _shares_of_tiles(
+    layout: Layout, responsibilities: Responsibilities
+) -> Callable[[Array], Float[Array, "lane topic"]]:
+    if (slot := layout.tiles.slot) is None:
+        return lambda tile: apart(apart(row_of(responsibilities, tile)).T)
+    by_slot = apart(lax.collapse(responsibilities.swapaxes(1, 2), 0, 2))
+    return lambda tile: apart(rows_of(by_slot, row_of(slot, tile)))
 
 
 def _entries(layout: Layout) -> Int[AnyArray, "row place lane"]:
@@ -167,14 +202,5 @@ def _by_word(layout: Layout, by_entry: Shaped[Array, "entry topic"]) -> Shaped[A
     return layout.total(lax.dynamic_update_slice_in_dim(counts, blank, num_words - EMPTY_WORDS, 0))
 
 
-def _add_at(sums: Array, tile: AnyArray, terms: Array | int) -> Array:
-    return lax.dynamic_update_index_in_dim(sums, sums[tile] + terms, tile, 0)
-
-
 def _tiled(layout: Layout, by_slot: Array) -> Array:
     return by_slot if layout.tiles.slot is None else rows_of(lax.collapse(by_slot, 0, 2), layout.tiles.slot)
-
-
-def _untiled(layout: Layout, tiled: Array) -> Array:
-    position = layout.tiles.position
-    return tiled if position is None else rows_of(lax.collapse(tiled, 0, 2), position)
