@@ -19,10 +19,9 @@ SMALLEST = 4096
 _CPU_OPTIONS = {
     "xla_disable_hlo_passes": "cse_barrier_expander,cpu-parallel-task-assigner",
     "xla_cpu_prefer_vector_width": 512,
-    # The library that would get the sums too is several times slower on those of a step.
-    "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
 }
-
+OWN_SUMS = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+"""XLA leaves only products to its library, which takes ten times as long over a mapped gradient's sums."""
 _GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
 
 
@@ -38,11 +37,11 @@ class ReproducibleJit:
     Under `use_all_cores` its traced code is kept too, and then it cannot be differentiated or mapped.
     """
 
-    def __init__(self, function: Callable[..., Any], *static: str) -> None:
+    def __init__(self, function: Callable[..., Any], *static: str, **cpu_options: str) -> None:
         precise = jax.default_matmul_precision("highest")(kept_between_runs(function, static))
         self._for_cpu, self._for_others = (
             jax.jit(precise, static_argnames=static, compiler_options=options)
-            for options in (_CPU_OPTIONS, _GPU_OPTIONS)
+            for options in (_CPU_OPTIONS | cpu_options, _GPU_OPTIONS)
         )
 
     @property

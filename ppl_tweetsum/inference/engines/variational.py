@@ -20,7 +20,7 @@ from ppl_tweetsum.errors import in_callers_terms
 from ppl_tweetsum.feedback import note, progress
 from ppl_tweetsum.inference.compile.declared import Declared, mean_topic_words
 from ppl_tweetsum.inference.compile.program import Program
-from ppl_tweetsum.inference.compile.staging import ReproducibleJit
+from ppl_tweetsum.inference.compile.staging import OWN_SUMS, ReproducibleJit
 from ppl_tweetsum.inference.compile.tracing import Values
 from ppl_tweetsum.inference.engines.candidates import Assignment, Trial, best_start
 from ppl_tweetsum.inference.engines.estimate import Estimate, check_at_least, words_log_density
@@ -239,7 +239,7 @@ def _drawn_counts(layout: Layout, state: _State) -> Counts:
     return count_words(layout, lax.map(lambda x: draw_category(*x), (state.responsibilities, uniforms)))
 
 
-_compiled_advance = ReproducibleJit(_advance, "program", "optimizer")
+_compiled_advance = ReproducibleJit(_advance, "program", "optimizer", **OWN_SUMS)
 
 
 @partial(jax.jit, static_argnums=0)

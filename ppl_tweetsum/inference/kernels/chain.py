@@ -20,6 +20,7 @@ from ppl_tweetsum.inference.kernels.hamiltonian import Tuning, hamiltonian_step
 from ppl_tweetsum.inference.kernels.layout import BY_LANE, Layout
 from ppl_tweetsum.inference.kernels.noise import split_key
 from ppl_tweetsum.inference.kernels.sweep import sweep
+from ppl_tweetsum.inference.kernels.topic_terms import earlier_mass
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, count_words
 
 FAR = 4.0
@@ -84,6 +85,8 @@ def step(
         assignment = layout.after(gaussian.scale.sum(), assignment)
         with_prior = layout.with_word_prior(latents.word_prior)
         one_sweep = partial(exact_sweep if exact else sweep, program, with_prior, latents)
+        if (decay := latents.topic_prior.decay) is not None and not exact:
+            one_sweep = partial(one_sweep, total_mass=earlier_mass(layout, layout.after(assignment, decay)))
         assignment, counts = lax.scan(
             lambda topics, key: (one_sweep(key, *topics), None), (assignment, counts), keys[3:]
         )[0]

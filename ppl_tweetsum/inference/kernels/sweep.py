@@ -21,9 +21,9 @@ from ppl_tweetsum.inference.compile.staging import apart
 from ppl_tweetsum.inference.kernels.layout import Layout
 from ppl_tweetsum.inference.kernels.noise import uniform
 from ppl_tweetsum.inference.kernels.tiles import row_of
-from ppl_tweetsum.inference.kernels.topic_terms import across_lanes, as_chosen, lane_starts, later_in_post
+from ppl_tweetsum.inference.kernels.topic_terms import ByLane, Visited, lane_starts, later_in_post, move_on
 from ppl_tweetsum.inference.kernels.word_terms import Assignment, Counts, count_words, word_terms
-from ppl_tweetsum.models.decay import Memory, arrive, record
+from ppl_tweetsum.models.decay import Memory
 from ppl_tweetsum.models.distributions import draw_category
 
 
@@ -34,10 +34,13 @@ def sweep(
     rng_key: Array,
     assignment: Assignment,
     counts: Counts,
+    total_mass: ByLane | None = None,
 ) -> tuple[Assignment, Counts]:
-    """Resample every phrase's topic, and count the words again."""
+    """Resample every phrase's topic, and count the words again. `total_mass` is as in `lane_starts`."""
     uniforms = uniform(rng_key, assignment.shape, layout.device_index())
-    assignment, _ = visit_phrases(program, layout, latents, assignment, counts, draw_category, uniforms)
+    assignment, _ = visit_phrases(
+        program, layout, latents, assignment, counts, draw_category, uniforms, total_mass
+    )
     return assignment, count_words(layout, assignment)
 
 
@@ -49,9 +52,10 @@ def visit_phrases(
     counts: Counts,
     choose: Callable[[Array, Array], Array],
     noise: Shaped[Array, "step lane"],
+    total_mass: ByLane | None = None,
 ) -> tuple[Assignment, Float[Array, "step topic lane"]]:
     """Give each phrase the topic `choose(conditional, noise)`. Also returns the unnormalised conditionals."""
-    lanes, prior = layout.lanes, across_lanes(latents.topic_prior)
+    lanes, prior = layout.lanes, latents.topic_prior
     count, words = program.num_topics, word_terms(layout, counts, assignment)
     later = (
         None if layout.whole_posts else later_in_post(lanes.steps.opens, assignment, count, layout.later_type)
@@ -60,17 +64,21 @@ def visit_phrases(
 
     blocks = lanes, later, noise
 
-    def visit(memory: Memory, number: Array) -> tuple[Memory, tuple[Array, Array]]:
+    def visit(
+        carry: tuple[Memory, Visited], number: Array
+    ) -> tuple[tuple[Memory, Visited], tuple[Array, Array]]:
         here, later, noise = apart(jax.tree.map(lambda x: row_of(x, number), blocks))
         step = here.steps._replace(opens=np.array(True)) if layout.whole_posts else here.steps
-        memory = arrive(prior, memory, step)
+        memory = move_on(prior, *carry, step)
         weights = memory.weights if later is None else memory.weights + later
         log_likelihood = words(number) + site_terms(here.phrases, here.rows)
         conditional = apart(weights * jnp.exp(log_likelihood - largest(log_likelihood)))
         topics = apart(choose(conditional, noise))
-        return record(memory, step, as_chosen(topics, count)), (topics, conditional)
+        return (memory, Visited(step.length, topics)), (topics, conditional)
 
-    return layout.walk(visit, lane_starts(layout, latents.topic_prior, assignment))
+    return layout.walk(
+        visit, (lane_starts(layout, prior, assignment, total_mass), Visited.nothing(assignment[0]))
+    )
 
 
 def largest(by_topic: Array) -> Array:
