@@ -68,7 +68,7 @@ def _paraphrases(event: ts.Corpus, generator: np.random.Generator) -> pl.DataFra
         np.flatnonzero(event.posts["grade"].gather(event.documents["post"]).fill_null(0) >= 2),
     )
     seeds = generator.choice(reports, 4) if len(reports) else np.arange(4)
-    return event.documents[np.unique(np.argsort(-terms.cosines(seeds), axis=0)[:3])].select("text")
+    return event.documents[np.unique([np.argsort(-terms.cosines(x))[:3] for x in seeds])].select("text")
 
 
 def read_streams(corpora: Sequence[tuple[str | None, ts.Corpus]], stored: Stored) -> Iterator[Stream]:

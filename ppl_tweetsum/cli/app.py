@@ -20,10 +20,11 @@ import typer
 from ppl_tweetsum import feedback, runtime
 from ppl_tweetsum.cli import commands
 from ppl_tweetsum.errors import InputError, worded_for_command
-from ppl_tweetsum.io.output import terminal_text
 
 
 def _tell(message: str) -> None:
+    from ppl_tweetsum.io.output import terminal_text  # It loads NumPy, which `run` must precede.
+
     # Messages quote file names and cells, which may hold control sequences.
     print(*map(terminal_text, message.split("\n")), sep="\n", file=sys.stderr)
 
@@ -118,6 +119,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 def run() -> None:
     """Run `main` in a process that does nothing else."""
+    # Our matrices are small, and between products OpenBLAS's threads spin on the cores that JAX needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # JAX and spaCy make a million lasting objects. Searching them for cycles, again and again and once more
     # at exit, would be a fifth of a short run.
     gc.set_threshold(200_000, 50, 100)

@@ -100,11 +100,14 @@ def _parts(corpus: Corpus, news: Float[np.ndarray, " document"], seed: int) -> l
     with feedback.progress("Telling events apart"):
         events = find_events(corpus, news, seed)
     parts: list[_Part] = []
-    for event in feedback.tracked([*range(events.max() + 1), *[OTHER] * (OTHER in events)], "Naming events"):
-        kept = events == event
-        documents = np.flatnonzero(kept)
-        some = documents[:: len(documents) // NAMED_FROM + 1]
-        title = "Other posts" if event == OTHER else event_name(corpus, some) or f"Event {event + 1}"
+    members = [np.flatnonzero(events == event) for event in range(events.max() + 1)]
+    samples = [each[:: len(each) // NAMED_FROM + 1] for each in members]
+    corpus.tokens_of(np.concatenate(samples))  # The tagger remembers them, and is quicker with all at once.
+    for event in feedback.tracked([*range(len(members)), *[OTHER] * (OTHER in events)], "Naming events"):
+        documents = np.flatnonzero(kept := events == event)
+        title = (
+            "Other posts" if event == OTHER else event_name(corpus, samples[event]) or f"Event {event + 1}"
+        )
         if any(part.title == title for part in parts):
             title += f" (event {event + 1})"
         parts.append(_Part(title, event != OTHER, documents, kept[corpus.post_document], corpus.part(kept)))

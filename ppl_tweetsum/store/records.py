@@ -79,7 +79,7 @@ def contents_of(fit: FitRecord) -> Contents:
         "post_document": corpus.post_document,
         "clock/microseconds": clock.microseconds,
         "clock/readings": clock.readings,
-        "phrase_topics": estimate.phrase_topics,
+        "phrase_topics": estimate.tallies,
         "topic_words": estimate.topic_words,
         "log_joint": estimate.log_joint,
         **{f"site/{name}": draws for name, draws in estimate.chains.items()},

@@ -34,6 +34,7 @@ class Claims:
     figures: Figures
     news: Float[np.ndarray, " document"]
     judge: Reversals
+    is_list: Bool[np.ndarray, " document"]
     _reversing: dict[tuple[int, bool], tuple[np.ndarray, np.ndarray]] = field(
         default_factory=dict, kw_only=True
     )
@@ -49,11 +50,12 @@ class Claims:
         """Read the corpus's documents. Those that are `hidden` claim nothing."""
         weights = weights or shipped_weights()
         posts, numbers = classified or classify(corpus.documents["text"], weights)
-        posts = posts.with_columns(pl.col("ending", "denial") * pl.Series(~are_lists(corpus)))
+        is_list = are_lists(corpus)
+        posts = posts.with_columns(pl.col("ending", "denial") * pl.Series(~is_list))
         pairs = Pairs.of(corpus, posts.select(pl.all() * ~pl.row_index().is_in(hidden)), weights)
         news = pairs.posts.select("develops", "is_major", "is_fact").to_numpy().mean(1)
         figures = Figures.of(numbers.remove(pl.col("text").is_in(hidden)), pairs)
-        return cls(pairs, figures, news, Reversals(pairs))
+        return cls(pairs, figures, news, Reversals(pairs), is_list)
 
     @property
     def terms(self) -> Terms:
@@ -154,7 +156,7 @@ class Claims:
         has, negates, undoing = self.terms.has, self.pairs.negates, self.pairs.worded_undoing
         ours = row(negates, document)
         plain = row(has, document) - ours
-        flips = (has @ ours > negates @ ours) | (negates @ plain > 0)
+        flips = (self.terms.count(ours) > negates @ ours) | (negates @ plain > 0)
         undoes, turn = undoing > LIKELY, abs(undoing - undoing[document])
         # "Not dead but alive" and "found alive" are on one side, whatever they negate.
         flips &= ~(undoes & undoes[document])

@@ -9,7 +9,7 @@ from jaxtyping import Float
 from scipy import sparse
 from scipy.special import logit
 
-from ppl_tweetsum.classifier.labels import MEASURES, POST_LABELS
+from ppl_tweetsum.classifier.labels import MEASURES
 from ppl_tweetsum.summaries.pairs import LIKELY, Pairs
 from ppl_tweetsum.summaries.revisions import CUES
 from ppl_tweetsum.summaries.terms import unit_rows
@@ -81,21 +81,27 @@ def believed(numbers: pl.DataFrame, pairs: Pairs) -> pl.DataFrame:
 def _misread(numbers: pl.DataFrame, reports: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
     """Return, as reports without weight, other numbers with a toll's value, and its unit or kind of news."""
     tolls = reports.filter(~pl.col("measure").is_in(list(NOT_COUNTS)), pl.col("value") >= LEAST_TELLING)
-    units = tolls.group_by("measure", "value").agg(units=pl.col("unit").drop_nulls().unique())
+    tolls = tolls.select("measure", "value", "unit").unique()
+    others = numbers.lazy().filter(~pl.col("number").is_in(reports["number"].implode()))
     found = (
-        numbers.filter(~pl.col("number").is_in(reports["number"].implode()))
-        .drop("measure")
-        .join(units, "value")
-        .join(reports.filter(pl.col("denial") < LIKELY), ["document", "measure"], "anti")
-        .sort("number", "measure")
+        others.select("number", "document", "value", "unit", "is_amount", "is_aside")
+        .join(tolls.drop("unit").unique().lazy(), "value")
+        .join(tolls.with_columns(has_unit=True).lazy(), tolls.columns, "left")
+        .join(reports.lazy().filter(pl.col("denial") < LIKELY), ["document", "measure"], "anti")
     )
-    kinds = [POST_LABELS.index(MEASURES[measure][0]) for measure in found["measure"]]
-    agrees = pl.Series(posts[found["document"]].to_numpy()[np.arange(len(found)), kinds] > LIKELY)
-    is_free, has_unit = pl.col("is_amount") + pl.col("is_aside") < LIKELY, pl.col("unit").is_in("units")
+
+    def label(name: str) -> pl.Expr:
+        return pl.lit(posts[name]).gather("document")
+
+    agrees = pl.any_horizontal(
+        (pl.col("measure") == name) & (label(MEASURES[name][0]) > LIKELY) for name in MEASURES
+    )
+    is_free = pl.col("is_amount") + pl.col("is_aside") < LIKELY
     # A number that seems to be another event's is this one's after all, unless the post looks back or denies.
-    is_plain = posts[found["document"]].select("record", "denial").max_horizontal() < LIKELY
-    is_toll = (pl.lit(agrees) & is_free) | (has_unit & ((pl.col("is_aside") < LIKELY) | pl.lit(is_plain)))
-    return found.filter(is_toll).drop("units").with_columns(weight=0.0, second=None)
+    is_plain = pl.max_horizontal(label("record"), label("denial")) < LIKELY
+    is_toll = (agrees & is_free) | (pl.col("has_unit") & ((pl.col("is_aside") < LIKELY) | is_plain))
+    misread = others.drop("measure").join(found.filter(is_toll).select("number", "measure"), "number")
+    return misread.sort("number", "measure").with_columns(weight=0.0, second=None).collect()
 
 
 def possible_reports(numbers: pl.DataFrame) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from ppl_tweetsum.summaries.developments import Developments, Grouping
 from ppl_tweetsum.summaries.matrices import row
 from ppl_tweetsum.summaries.reversals import DOUBTED, MAY_REVERSE
 from ppl_tweetsum.summaries.steering import excluded_documents, pinned_rows
-from ppl_tweetsum.summaries.style import are_lists, style_scores
+from ppl_tweetsum.summaries.style import style_scores
 from ppl_tweetsum.summaries.support import Comparison
 
 FEATURES = ("developments", "words", "figures", "outdated", "kinds", "lateness", "doubt")
@@ -85,7 +85,7 @@ class Selection:
         self.least_doubt = DOUBTED if FEW < len(wanted) <= PLENTY else MAY_REVERSE
         self.bars = {"outside the focus": relevance == 0}
         self.bars["excluded"] = np.isin(np.arange(len(wanted)), excluded_documents(corpus, settings))
-        self.bars["lists of words"] = are_lists(corpus)
+        self.bars["lists of words"] = claims.is_list
         wanted = wanted * self._is_open()
         self.unwanted = self.bars["chatter" if wants_facts else "not opinions"] = wanted < min(
             LEAST_WANTED, wanted.max() / 2
@@ -176,7 +176,7 @@ class Selection:
         compared = Comparison.of(claims, document, self.grouping)
         lengths = np.diff(has.indptr)
         lengths = np.minimum(lengths, (lengths + lengths[document]) / 2)
-        is_within = has @ row(has, document) > np.maximum(MOSTLY * lengths, NAMING_TERMS)
+        is_within = claims.terms.count(row(has, document)) > np.maximum(MOSTLY * lengths, NAMING_TERMS)
         is_worn = (standing[self.chosen].sum(axis=0) >= MOST_TELLINGS) & self.is_toll
         is_alike = (
             (compared.cosines >= REPEAT) | (is_within & ~compared.contradicts) | (standing @ is_worn > 0)

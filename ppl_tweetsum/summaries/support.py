@@ -70,15 +70,16 @@ class Comparison(NamedTuple):
         """Return what a logistic regression needs to tell whether each of `near` states the line's fact."""
         claims, line, near, terms = self.claims, self.line, self.near, self.claims.terms
         # The line's key terms are those that its development's reports use, and other posts do not.
-        in_development = (self.together * claims.news) @ terms.has
-        key = row(terms.has, line) * in_development**2 / terms.frequency.clip(1) * (terms.frequency > 1)
+        own = np.flatnonzero(row(terms.has, line) * (terms.frequency > 1))
+        holders = terms.holders(own)
+        key = (holders @ (self.together * claims.news)) ** 2 / terms.frequency[own]
         kinds = claims.pairs.labels(np.append(line, near), KINDS) + 1e-9
         kinds = kinds / np.linalg.norm(kinds, axis=1, keepdims=True)
         columns = [
             1,
             self.cosines[near],
             np.sqrt(self.together[near]),
-            terms.has[near] @ key / (key.sum() + 1e-9),
+            (key @ holders)[near] / (key.sum() + 1e-9),
             self.figures[near] > 0,
             kinds[1:] @ kinds[0],
             np.log(claims.news[near] + 0.02),

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Int, Shaped
 from scipy import sparse
 
 from ppl_tweetsum.classifier.meanings import meaning_rows, meaning_table
 from ppl_tweetsum.corpus import Corpus
+from ppl_tweetsum.summaries.matrices import row
 from ppl_tweetsum.text.word_table import count_pairs
 from ppl_tweetsum.text.words import stem
 
@@ -58,9 +59,22 @@ class Terms:
     def is_number(self) -> Bool[np.ndarray, " term"]:
         return self.names.str.contains(r"^\d").to_numpy()
 
-    def cosines(self, documents: int | Int[np.ndarray, " some"]) -> Float[np.ndarray, "document *some"]:
-        """Return how near every document is to each of `documents`."""
-        return self.vectors @ self.vectors[documents].toarray().T
+    def cosines(self, document: int) -> Float[np.ndarray, " document"]:
+        """Return how near every document is to this one."""
+        own = row(self.vectors, document)
+        return own[terms := np.flatnonzero(own)] @ self._by_term[terms]
+
+    def holders(self, terms: Int[np.ndarray, " some"]) -> sparse.csr_array:
+        """Return those columns of `has` as rows, in a time that follows their frequency."""
+        return self._by_term[terms].sign()
+
+    def count(self, is_counted: Shaped[np.ndarray, " term"]) -> Int[np.ndarray, " document"]:
+        """Count how many of a few terms each document has."""
+        return np.bincount(self._by_term[np.flatnonzero(is_counted)].indices, minlength=self.has.shape[0])
+
+    @cached_property
+    def _by_term(self) -> sparse.csr_array:
+        return self.vectors.T.tocsr()
 
     @cached_property
     def meanings(self) -> Float[np.ndarray, "document width"]:
