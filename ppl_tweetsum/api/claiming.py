@@ -14,6 +14,8 @@ from ppl_tweetsum.summaries.claims import Claims
 from ppl_tweetsum.text.rows import look_up
 
 _Fit = TypeVar("_Fit", bound=FitRecord)
+MOST_SIDE_BY_SIDE = 400_000
+"""More documents are read after the fit, so that the two do not need their memory at once."""
 
 
 def fit_and_read(
@@ -26,9 +28,9 @@ def fit_and_read(
             classified = classify_reusing(corpus.documents["text"], former)
             return classified, Claims.of(corpus, classified=classified)
 
-    reading = runtime.in_background(read)
+    reading = runtime.in_background(read).result if corpus.num_documents <= MOST_SIDE_BY_SIDE else read
     fitted = fit(corpus)
-    classified, claims = reading.result()
+    classified, claims = reading()
     # A model that cuts the corpus into other units may count other words.
     return replace(fitted, classified=classified, claims=claims if fitted.corpus is corpus else None)
 

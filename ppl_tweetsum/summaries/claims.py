@@ -52,7 +52,9 @@ class Claims:
         posts, numbers = classified or classify(corpus.documents["text"], weights)
         is_list = are_lists(corpus)
         posts = posts.with_columns(pl.col("ending", "denial") * pl.Series(~is_list))
-        pairs = Pairs.of(corpus, posts.select(pl.all() * ~pl.row_index().is_in(hidden)), weights)
+        if len(hidden):
+            posts = posts.select(pl.all() * ~pl.row_index().is_in(hidden))
+        pairs = Pairs.of(corpus, posts, weights)
         news = pairs.posts.select("develops", "is_major", "is_fact").to_numpy().mean(1)
         figures = Figures.of(numbers.remove(pl.col("text").is_in(hidden)), pairs)
         return cls(pairs, figures, news, Reversals(pairs), is_list)

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from ppl_tweetsum.classifier.classify import Stored
-from ppl_tweetsum.classifier.labels import KINDS, POST_LABELS
+from ppl_tweetsum.classifier.labels import KINDS
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.summaries.stances import Stances
 from ppl_tweetsum.summaries.terms import Terms
@@ -83,12 +83,12 @@ class Pairs:
         return len(self.posts) <= SHORT
 
     @cached_property
-    def _table(self) -> Float[np.ndarray, "document label"]:
-        return self.posts.select(POST_LABELS).to_numpy(order="c")
+    def _columns(self) -> dict[str, Float[np.ndarray, " document"]]:
+        return {column.name: column.to_numpy() for column in self.posts}
 
     def labels(self, documents: Documents, names: tuple[str, ...]) -> Float[np.ndarray, "pair label"]:
         """Return some of the classifier's probabilities."""
-        return self._table[documents][:, [POST_LABELS.index(name) for name in names]]
+        return np.array([self._columns[name][documents] for name in names]).T
 
     @cached_property
     def undoing(self) -> Float[np.ndarray, " document"]:
@@ -126,7 +126,7 @@ class Pairs:
         lengths = np.sqrt((old.rarity**2).sum(1) * (new.rarity**2).sum(1))
         columns = [
             (shared**2).sum(1) / (lengths + 1e-9),
-            (terms.meanings[old.documents] * terms.meanings[new.documents]).sum(1),
+            np.multiply(*np.split(terms.meanings(np.append(*both)), 2)).sum(1),
             *(side.covered() for side in (old, new)),
             (old.nearness * ~old.is_shared).max(1),
             (old.nearness * old.rarity).max(1) / rarest,

@@ -40,7 +40,7 @@ class Reversals:
     ) -> Int[np.ndarray, " near"]:
         """Return the reports most like a document, or those likeliest to be `undoing` it."""
         terms = self.pairs.terms
-        merit = cosines + terms.meanings @ terms.meanings[document] / 2 + 0.5
+        merit = cosines + terms.meaning_cosines(document) / 2 + 0.5
         merit *= self._merits[undoing]
         merit[document] = 0
         best = np.argpartition(-merit, min(MOST_NEAR, len(merit) - 1))[:MOST_NEAR]

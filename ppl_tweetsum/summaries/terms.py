@@ -11,8 +11,12 @@ from scipy import sparse
 from ppl_tweetsum.classifier.meanings import meaning_rows, meaning_table
 from ppl_tweetsum.corpus import Corpus
 from ppl_tweetsum.summaries.matrices import row
+from ppl_tweetsum.text.rows import BATCH
 from ppl_tweetsum.text.word_table import count_pairs
 from ppl_tweetsum.text.words import stem
+
+_NOTHING = np.float32(1e-9)
+"""Stands for the length of a vector of zeros."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +50,8 @@ class Terms:
         has = (corpus.word_counts @ merging).sign()
         frequency = has.sum(axis=0)
         rarity = np.log((corpus.num_documents + 1) / np.maximum(frequency, 1))
-        meanings = _unit(merging.T @ meaning_table()[meaning_rows(words)])
+        meanings = merging.T @ meaning_table()[meaning_rows(words)]
+        meanings /= _lengths(meanings)[:, None]
         weighted = sparse.csr_array((rarity[has.indices], has.indices, has.indptr), has.shape)
         return cls(names, has, frequency, rarity, unit_rows(weighted), meanings)
 
@@ -76,19 +81,38 @@ class Terms:
     def _by_term(self) -> sparse.csr_array:
         return self.vectors.T.tocsr()
 
+    def meanings(self, documents: Int[np.ndarray, " some"]) -> Float[np.ndarray, "some width"]:
+        """Return what each document means beyond what the event's all do, as a vector of unit length."""
+        scales, shifts, common = self._centring
+        return self._sums(documents) * scales[documents, None] - shifts[documents, None] * common
+
+    def meaning_cosines(self, document: int) -> Float[np.ndarray, " document"]:
+        """Return how near the `meanings` of every document are to this one's, without holding them all."""
+        (scales, shifts, common), (own,) = self._centring, self.meanings(np.array([document]))
+        return self.vectors @ (self.term_meanings @ own) * scales - shifts * (common @ own)
+
+    def _sums(self, documents: Int[np.ndarray, " some"] | slice) -> Float[np.ndarray, "some width"]:
+        return self.vectors[documents] @ self.term_meanings
+
     @cached_property
-    def meanings(self) -> Float[np.ndarray, "document width"]:
-        """What each document means beyond what the event's all do, as a vector of unit length."""
-        sums = _unit(self.vectors.astype(np.float32) @ self.term_meanings)
-        sums -= sums.mean(0) / 2
-        return _unit(sums)
+    def _centring(self) -> tuple[np.ndarray, np.ndarray, Float[np.ndarray, " width"]]:
+        """A meaning is the unit sum of a document's words, less half the mean of those, made a unit again.
+
+        So it is a scale times the sum, less a shift times that common half. These three are returned.
+        """
+        blocks = (slice(start, start + BATCH) for start in range(0, self.has.shape[0], BATCH))
+        sizes = np.concatenate([_lengths(self._sums(block)) for block in blocks])
+        common = (1 / sizes) @ self.vectors @ self.term_meanings / (2 * len(sizes))
+        along = self.vectors @ (self.term_meanings @ common) / sizes
+        shifts = 1 / np.sqrt(np.maximum((sizes > _NOTHING) - 2 * along + common @ common, _NOTHING**2))
+        return shifts / sizes, shifts, common
 
     def likeness(
         self, some: Int[np.ndarray, " some"], others: Int[np.ndarray, " other"]
     ) -> Float[np.ndarray, "some other"]:
         """Return the mean of two cosines between documents: of their terms, and of their meanings."""
         words = (self.vectors[some] @ self.vectors[others].T).toarray()
-        return (words + self.meanings[some] @ self.meanings[others].T) / 2
+        return (words + self.meanings(some) @ self.meanings(others).T) / 2
 
     def padded(
         self, documents: Int[np.ndarray, " some"], width: int
@@ -99,10 +123,8 @@ class Terms:
         return terms, self.rarity[terms] * (places < self.has.indptr[documents + 1, None])
 
 
-def _unit(rows: Float[np.ndarray, "row width"]) -> Float[np.ndarray, "row width"]:
-    """Scale the rows in place."""
-    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None]
-    return rows
+def _lengths(rows: Float[np.ndarray, "row width"]) -> Float[np.ndarray, " row"]:
+    return np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), _NOTHING)
 
 
 def unit_rows(matrix: sparse.sparray) -> sparse.csr_array:
