@@ -109,11 +109,10 @@ def time_phrases(path: Path) -> None:
 
 
 def time_mixing(path: Path) -> None:
-    figures = sweep.mixing(ts.read_posts(path))
-    target, mallet = figures.pop("held_out"), figures.pop("mallet_s")
-    for name, seconds in figures.items():
-        ours = f"{seconds:.1f} s, {seconds / mallet:.2f} of" if seconds else "never, against"
-        print(f"To MALLET's held-out {target:.3f} nat, {name.removesuffix('_s')}: {ours} its {mallet:.1f} s")
+    target, seconds = sweep.mixing(ts.read_posts(path))
+    for name, by_seed in seconds.items():
+        listed, ratio = ", ".join(f"{x:.1f}" for x in by_seed), median(by_seed) / median(seconds["MALLET"])
+        print(f"To {target:.3f} nat held out, {name}: {listed} s, a median of {ratio:.2f} of MALLET's")
 
 
 def time_command(path: Path) -> None:

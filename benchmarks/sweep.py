@@ -11,6 +11,7 @@ Needs `pip install tomotopy`, and `mallet` on PATH.
 import argparse
 import gzip
 import json
+import math
 import os
 import re
 import shutil
@@ -18,6 +19,7 @@ import subprocess
 import tempfile
 import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
@@ -36,6 +38,7 @@ from ppl_tweetsum.models.topic_models import ALPHA, BETA
 
 BURN_IN, TIMED = 50, 50
 MALLET_SWEEPS, CHECK_EVERY, CONVERGED_WITHIN = 500, 50, 0.01
+SEEDS = (1, 2, 3)
 MALLET_LOGGING = """handlers=java.util.logging.ConsoleHandler
 .level=FINE
 java.util.logging.ConsoleHandler.level=FINE
@@ -84,7 +87,7 @@ def tomotopy_ms(documents: list[list[str]], num_topics: int) -> float:
 
 
 def run_mallet(
-    documents: list[list[str]], num_topics: int, sweeps: int, folder: Path, *extra: str
+    documents: list[list[str]], num_topics: int, sweeps: int, folder: Path, *extra: str, seed: int = 1
 ) -> list[int]:
     """The milliseconds that MALLET itself logs for each sweep, which leave out its reading and reporting."""
     (folder / "posts").write_text("".join(f"{i} - {' '.join(words)}\n" for i, words in enumerate(documents)))
@@ -99,9 +102,9 @@ def run_mallet(
 
     mallet(r"import-file --input posts --output imported --keep-sequence --token-regex \S+")
     log = mallet(
-        f"train-topics --input imported --num-topics {num_topics} --num-iterations {sweeps} --random-seed 1 "
+        f"train-topics --input imported --num-topics {num_topics} --num-iterations {sweeps} "
         f"--num-threads {runtime.cores()} --alpha {ALPHA * num_topics} --beta {BETA} "
-        "--show-topics-interval 0",
+        f"--random-seed {seed} --show-topics-interval 0",
         *extra,
     )
     return [int(found) for found in re.findall(r"(\d+)ms $", log, re.MULTILINE)]
@@ -118,41 +121,60 @@ def peers_ms(corpus: ts.Corpus, num_topics: int) -> dict[str, float | None]:
     return figures
 
 
-def mixing(posts: pl.DataFrame, num_topics: int = 10) -> dict[str, float | None]:
-    """Seconds to come within 0.01 nat per word of MALLET's last held-out likelihood, by one scorer.
-
-    MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled. Each is
-    scored on what it gives a user: MALLET its last state, and we the mean of our last two thirds. Copies
-    are grouped first, so that none lies across the split.
-    """
-    training, test = ts.Corpus.from_posts(posts).split(0.05)
-    short = ts.CollapsedGibbs(num_warmup=0, num_draws=1)
-    lda = ts.fit(ts.models.lda, training, num_topics, inference=short)
-    with tempfile.TemporaryDirectory() as folder:
+def mallet_course(lda: ts.Fit, test: ts.Corpus, seed: int) -> list[tuple[float, float]]:
+    """The seconds of sweeping so far and the held-out likelihood, at each check, on the corpus of `lda`."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, course = Path(name), []
         saving = "--output-state", "state", "--output-state-interval", str(CHECK_EVERY)
-        times = run_mallet(documents_of(training), num_topics, MALLET_SWEEPS, Path(folder), *saving)
-        scores = {}
+        times = run_mallet(
+            documents_of(lda.corpus), lda.num_topics, MALLET_SWEEPS, folder, *saving, seed=seed
+        )
         for sweeps in range(CHECK_EVERY, MALLET_SWEEPS + 1, CHECK_EVERY):
-            state = gzip.decompress(Path(folder, f"state.{sweeps}").read_bytes())
+            state = gzip.decompress((folder / f"state.{sweeps}").read_bytes())
             word, topic = pl.read_csv(state, separator=" ", comment_prefix="#", has_header=False)[:, 4:]
             counts = np.zeros(lda.topic_words.shape)
             np.add.at(counts, (topic.to_numpy(), word.to_numpy()), 1)
             theirs = lda.estimate._replace(topic_words=mean_topic_words(counts, lda.declared.word_prior))
-            scores[sweeps] = Posterior(lda.declared, theirs).held_out_likelihood(test)
-    target = scores[MALLET_SWEEPS] - CONVERGED_WITHIN
-    needed = min(sweeps for sweeps, score in scores.items() if score >= target)
-    figures: dict[str, float | None] = {"held_out": target, "mallet_s": sum(times[:needed]) / 1000}
-    for model, cut in ((ts.models.lda, lda.corpus), (ts.models.developments, training)):
-        ts.fit(model, cut, num_topics, inference=short)
-        figures[f"{model.__name__}_s"] = None
-        for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
-            started = time.perf_counter()
-            fit = ts.fit(model, cut, num_topics, inference=ts.CollapsedGibbs(steps // 3, steps - steps // 3))
-            seconds = time.perf_counter() - started
-            if fit.held_out_likelihood(test) >= target:
-                figures[f"{model.__name__}_s"] = seconds
-                break
-    return figures
+            course.append(
+                (sum(times[:sweeps]) / 1000, Posterior(lda.declared, theirs).held_out_likelihood(test))
+            )
+    return course
+
+
+def our_course(fitted: ts.Fit, test: ts.Corpus, seed: int) -> Iterator[tuple[float, float]]:
+    """The same for ever longer fits like `fitted`, each from its start."""
+    for steps in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48):
+        engine, started = ts.CollapsedGibbs(steps // 3, steps - steps // 3), time.perf_counter()
+        fit = ts.fit(
+            fitted.declared.model.function, fitted.corpus, fitted.num_topics, inference=engine, seed=seed
+        )
+        yield time.perf_counter() - started, fit.held_out_likelihood(test)
+
+
+def mixing(posts: pl.DataFrame, num_topics: int = 10) -> tuple[float, dict[str, list[float]]]:
+    """Return a held-out likelihood, and each tool's seconds to reach it with each seed, or infinity.
+
+    It is 0.01 nat per word below the median of MALLET's last ones, which differ by more than that with the
+    seed. MALLET is charged for its sweeps alone, and we for the whole of `fit`, once it has been compiled.
+    Each is scored on what it gives a user: MALLET its last state, and we the mean of our last two thirds.
+    Copies are grouped first, so that none lies across the split.
+    """
+    training, test = ts.Corpus.from_posts(posts).split(0.05)
+    short = ts.CollapsedGibbs(num_warmup=0, num_draws=1)
+    lda, default = (
+        ts.fit(x, training, num_topics, inference=short) for x in (ts.models.lda, ts.models.developments)
+    )
+    mallet = [mallet_course(lda, test, seed) for seed in SEEDS]
+    target = median(course[-1][1] for course in mallet) - CONVERGED_WITHIN
+    courses = {
+        "MALLET": mallet,
+        "our LDA": [our_course(lda, test, seed) for seed in SEEDS],
+        "the default model": [our_course(default, test, seed) for seed in SEEDS],
+    }
+    return target, {
+        name: [next((seconds for seconds, score in course if score >= target), math.inf) for course in each]
+        for name, each in courses.items()
+    }
 
 
 def ungrouped(path: str | Path, unit: str = "post") -> ts.Corpus:

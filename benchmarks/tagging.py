@@ -10,6 +10,7 @@ import argparse
 import json
 import time
 from collections.abc import Callable
+from itertools import accumulate
 from typing import TypeVar
 
 import polars as pl
@@ -58,14 +59,25 @@ def measure(texts: pl.Series, sample: int | None = None) -> dict[str, float]:
 
 
 def compare_tags(tagger: ts.Tagger, stock: spacy.Language, cleaned: pl.Series) -> dict[str, int]:
-    """Count the tags that differ, on English texts in which the tagger hides nothing from the network."""
+    """Count the tags that differ, on English texts in which the tagger hides nothing from the network.
+
+    A text is only counted as `recut` if we keep whole a word that spaCy cuts, as it does "Wed" into "we'd".
+    """
     text = pl.col("text")
     plain = cleaned.to_frame("text").filter(guess_language(text) == "en", ~text.str.contains("[@#]|RT|MT"))
     texts = plain["text"].head(COMPARED_TEXTS)
-    width = pl.col("token").str.len_chars() + pl.col("space")
-    rows = tagger.tag(texts).select("text", (width.cum_sum() - width).over("text"), "tag").rows()
-    theirs = {(i, token.idx, token.tag_) for i, doc in enumerate(stock.pipe(texts)) for token in doc}
-    return {"tags_compared": len(theirs), "tags_differing": len(theirs - set(rows))}
+    ours = tagger.tag(texts).group_by("text", maintain_order=True).agg("token", "tag")
+    pairs = zip(ours["token"].to_list(), ours["tag"].to_list(), stock.pipe(texts), strict=True)
+    differing, recut = [], 0
+    for tokens, tags, doc in pairs:
+        # We give a row to each word of a token such as "COVID-19", all with the token's tag.
+        tag_at = dict(zip(accumulate(map(len, tokens), initial=0), tags, strict=False))
+        starts = list(accumulate((len(token) for token in doc), initial=0))[:-1]
+        if tag_at.keys() >= set(starts):
+            differing += [tag_at[start] != token.tag_ for start, token in zip(starts, doc, strict=True)]
+        else:
+            recut += 1
+    return {"tags_compared": len(differing), "tags_differing": sum(differing), "texts_recut": recut}
 
 
 def main() -> None:
