@@ -1,13 +1,13 @@
 """`--by event`, on the demo's model-written posts beside a twin event that differs in names and figures."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
 
 import ppl_tweetsum as ts
+from ppl_tweetsum.api.fitting import summarize_fit
 from ppl_tweetsum.data import DEMO_POSTS
 from ppl_tweetsum.sections.separation import OTHER, find_events
 
@@ -70,7 +70,7 @@ def test_a_pin_goes_to_its_event_and_a_focus_to_each(run):
 
 
 def test_the_papers_rule_serves_each_event(run):
-    found = replace(run.evidence, paper=True).summarize(k=2, by="event")
+    found = summarize_fit(run.evidence, ts.Settings(k=2, by="event", paper=True))
     assert (
         sorted((line.section, line.id.startswith("t")) for line in found.lines) == [(0, 0)] * 2 + [(1, 1)] * 2
     )

@@ -70,6 +70,8 @@ def visit_phrases(
         here, later, noise = apart(jax.tree.map(lambda x: row_of(x, number), blocks))
         step = here.steps._replace(opens=np.array(True)) if layout.whole_posts else here.steps
         memory = move_on(prior, *carry, step)
+        if later is not None:
+            memory = memory._replace(weights=apart(memory.weights))
         weights = memory.weights if later is None else memory.weights + later
         log_likelihood = words(number) + site_terms(here.phrases, here.rows)
         conditional = apart(weights * jnp.exp(log_likelihood - largest(log_likelihood)))
