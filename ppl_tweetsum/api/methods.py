@@ -20,6 +20,8 @@ from ppl_tweetsum.settings import METHODS_WITHOUT_MODEL, Settings
 from ppl_tweetsum.text import Tagger
 
 CHAIN_DOCUMENTS = 120_000
+SUMMARY_TOLERANCE = 0.04
+"""A variational fit's later steps sharpen its intervals, and seldom move a post."""
 MODELS: dict[str, Callable[..., Any]] = {
     "developments": models.developments,
     "gdtm": models.gdtm,
@@ -98,7 +100,8 @@ def engine(name: str | Inference, paper: bool = False) -> Inference:
     """Return the named engine for a summary, which reports no intervals. The paper's starts at random."""
     if not isinstance(name, str):
         return as_engine(name)
-    return without_intervals(as_engine(name, start="random" if paper else "kmeans"))
+    brief = {"tolerance": SUMMARY_TOLERANCE} if name == "variational" else {}
+    return without_intervals(as_engine(name, start="random" if paper else "kmeans", **brief))
 
 
 def published_options(method: str, corpus: Corpus) -> dict[str, Any]:

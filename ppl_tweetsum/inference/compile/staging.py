@@ -20,9 +20,9 @@ _CPU_OPTIONS = {
     "xla_disable_hlo_passes": "cse_barrier_expander,cpu-parallel-task-assigner",
     "xla_cpu_prefer_vector_width": 512,
 }
-OWN_SUMS = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
-"""XLA leaves only products to its library, which takes ten times as long over a mapped gradient's sums."""
 _GPU_OPTIONS = {"xla_gpu_deterministic_ops": True}
+OWN_SUMS = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+"""Keeps sums from XLA's library, which takes ten times as long over those of a mapped gradient."""
 
 
 def bucket(size: int, smallest: int = SMALLEST, parts: int = 16) -> int:

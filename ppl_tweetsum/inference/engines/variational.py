@@ -45,6 +45,7 @@ FAR = 0.5
 """Latents that are further from their optimum, in standard deviations, take Newton steps."""
 NEAR_ENOUGH = 0.25
 """How far a converged guide may be from its optimum, in standard deviations."""
+TOLERANCE = 0.005
 _ADAM = optax.adam(0.05)
 
 
@@ -56,13 +57,14 @@ class Variational:
         optimizer: any optax optimizer of a gradient, by default Adam(0.05). It moves the guide's mean, in
             units of the guide's standard deviations, so one learning rate suits data of any scale.
         tolerance: stop when, in 20 steps, a phrase's probabilities have moved by less than this on
-            average (in total variation), and the gradient puts the guide's mean at its optimum.
+            average (in total variation), and the gradient puts the guide's mean within a quarter of a
+            standard deviation of its optimum. A tolerance above the default widens that in proportion.
         max_steps: otherwise stop here, with a note.
         start: "kmeans" for the best of several clusterings, or "random".
     """
 
     optimizer: optax.GradientTransformation = field(default=_ADAM, repr=False)
-    tolerance: float = 0.005
+    tolerance: float = TOLERANCE
     max_steps: int = 2000
     start: Start = "kmeans"
 
@@ -121,7 +123,8 @@ class Variational:
     def _has_converged(self, declared: Declared, check: "_Check") -> bool:
         is_full = check.step > ANNEALING_STEPS and check.step % STEPS_PER_CHECK == 0
         moved = check.report.topics_moved / declared.corpus.num_phrases
-        return bool(is_full and moved < self.tolerance and check.report.guide_error < NEAR_ENOUGH)
+        is_near = check.report.guide_error < NEAR_ENOUGH * max(self.tolerance / TOLERANCE, 1)
+        return bool(is_full and moved < self.tolerance and is_near)
 
 
 class _State(NamedTuple):

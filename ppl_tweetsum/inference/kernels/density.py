@@ -96,8 +96,7 @@ class Density(NamedTuple):
         # A few steps at a time stay in the cache, but each batch adds up a gradient of all that it reads.
         read = self.topics.size if self.program.by_table else self.program.num_latents
         steps = lanes.phrases, lanes.rows, self.topics
-        batch = 1 << (read // self.topics[0].size).bit_length() >> 1
-        return lax.map(of_step, steps, batch_size=batch if batch > 1 else None)
+        return lax.map(of_step, steps, batch_size=read // self.topics[0].size or None)
 
     def _shared_terms(self, latents: Latents) -> Float[Array, " term"]:
         if (prior := latents.word_prior) is None:

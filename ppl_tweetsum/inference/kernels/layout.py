@@ -31,7 +31,6 @@ BY_LANE = P(None, "lane")
 COARSE_UP_TO = 2**16
 CACHED_NUMBERS = 2**15
 """A processor's step has at most about this many lanes × topics."""
-
 WORDS_PER_DEVICE = 100_000
 """Below this, devices would spend longer waiting for each other than sweeping."""
 
