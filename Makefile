@@ -7,9 +7,11 @@ LOWEST := .venv-lowest/bin
 demo: .venv/installed
 	$(BIN)/tweetsum demo
 
-# Each worker has one core. The tests' programs are small, and the older emitters compile them sooner.
+# Each worker has one core. The tests' programs are small, and compiling them is most of the time. These options
+# save a third of it. JAX 0.12 has no older emitters, and rejects the first.
 test: export OMP_NUM_THREADS := 1
-test: export XLA_FLAGS := --xla_cpu_use_fusion_emitters=false
+test: export XLA_FLAGS := --xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1 \
+	--xla_llvm_disable_expensive_passes=true --xla_cpu_parallel_codegen_split_count=1
 test: .venv/installed
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 

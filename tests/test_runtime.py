@@ -60,3 +60,16 @@ def test_what_jax_was_given_stays(python, tmp_path):
 def test_a_call_after_a_computation_is_refused(python):
     done = python("import jax, ppl_tweetsum as ts; jax.numpy.ones(1); ts.use_all_cores()")
     assert b"InputError: JAX has already started" in done.stderr
+
+
+def test_the_command_keeps_openblas_to_one_thread(python, monkeypatch):
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.delenv(name, raising=False)
+    script = """
+import atexit, sys, threadpoolctl
+from ppl_tweetsum.cli.app import run
+libraries = threadpoolctl.threadpool_info
+atexit.register(lambda: print(*[x["num_threads"] for x in libraries() if x["internal_api"] == "openblas"]))
+run()
+"""
+    assert python(script, "read", DEMO_POSTS).stdout.splitlines()[-1] == b"1"
