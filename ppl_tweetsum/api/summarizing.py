@@ -31,9 +31,8 @@ def summarize(
         query, k, options: The fields of `Settings`; see `help(ts.Settings)`.
 
     >>> from ppl_tweetsum.data import DEMO_POSTS, DEMO_QUERY
-    >>> summary = summarize(DEMO_POSTS, DEMO_QUERY, k=2, focus="diesel")
-    >>> ["leak" in line.text for line in summary.lines]
-    [True, True]
+    >>> summarize(DEMO_POSTS, DEMO_QUERY, k=1, focus="diesel").lines[0].text[:64]
+    'An estimated 60 tonnes of diesel have leaked from a cracked tank'
     """
     settings = Settings(query=as_queries(query), k=k, **options)
     method = Method(settings)
